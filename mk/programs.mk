@@ -1,0 +1,35 @@
+# Unmodified third-party programs, run on our library.
+
+# A conda-forge environment with the real libuv and programs that link it dynamically.
+REFERENCE ?= build/reference
+REFERENCE_PACKAGES := libuv=1.52.1 nodejs=26 cmake nvim luv uvloop python=3.12
+REFERENCE_FILES := $(addprefix $(REFERENCE)/,lib/libuv.so.1 bin/node bin/cmake bin/nvim bin/python)
+
+NAMED ?= $(firstword $(wildcard /usr/sbin/named) build/bind/usr/sbin/named)
+
+.PHONY: reference test-programs
+
+reference: | $(REFERENCE_FILES)
+
+$(REFERENCE_FILES) &:
+	@command -v micromamba >/dev/null || { \
+	  echo "micromamba is needed to install $(REFERENCE). Put it on PATH, or set REFERENCE to a" \
+	    "conda-forge environment with: $(REFERENCE_PACKAGES)" >&2; exit 1; }
+	micromamba create -q -y -p $(abspath $(REFERENCE)) -c conda-forge $(REFERENCE_PACKAGES)
+
+# Installing the server's package would start a system daemon, so it is only unpacked.
+build/bind/usr/sbin/named:
+	programs/apt-install bind9-libs
+	mkdir -p build/bind
+	cd build/bind && apt-get download "bind9=$$(dpkg-query -W -f '$${Version}' bind9-libs)" && \
+	  dpkg -x bind9_*.deb . && rm bind9_*.deb
+
+build/programs/witness.so: programs/witness.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE $(WARNINGS) -shared -fPIC $< -ldl -o $@
+
+# PROGRAMS=regex selects workloads by name.
+test-programs: $(LIBRARY) build/programs/witness.so reference | $(NAMED)
+	@programs/apt-install bind9-dnsutils
+	@$(REFERENCE)/bin/python programs/run.py --library $(LIBRARY) --witness build/programs/witness.so \
+	  --reference $(REFERENCE) --named $(NAMED) --select "$$PROGRAMS"
