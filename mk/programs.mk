@@ -9,13 +9,15 @@ NAMED ?= $(firstword $(wildcard /usr/sbin/named) build/bind/usr/sbin/named)
 
 .PHONY: reference test-programs
 
-reference: | $(REFERENCE_FILES)
-
-$(REFERENCE_FILES) &:
+# An environment that exists is completed, because `create` would replace it.
+reference:
+ifneq ($(wildcard $(REFERENCE_FILES)),$(REFERENCE_FILES))
 	@command -v micromamba >/dev/null || { \
 	  echo "micromamba is needed to install $(REFERENCE). Put it on PATH, or set REFERENCE to a" \
 	    "conda-forge environment with: $(REFERENCE_PACKAGES)" >&2; exit 1; }
-	micromamba create -q -y -p $(abspath $(REFERENCE)) -c conda-forge $(REFERENCE_PACKAGES)
+	micromamba $(if $(wildcard $(REFERENCE)/conda-meta),install,create) -q -y -p $(abspath $(REFERENCE)) \
+	  -c conda-forge $(REFERENCE_PACKAGES)
+endif
 
 # Installing the server's package would start a system daemon, so it is only unpacked.
 build/bind/usr/sbin/named:
