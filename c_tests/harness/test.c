@@ -1,13 +1,14 @@
 #include "test.h"
 
-#include <dirent.h>
 #include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <sys/wait.h>
 
-enum { MAX_TESTS = 256, WATCHDOG_SECONDS = 60, SKIPPED = 77 };
+#include "observe.h"
+
+enum { MAX_TESTS = 256, SKIPPED = 77 };
 
 /* Null when the program runs on libuv. */
 extern const char* gyre_version(void) __attribute__((weak));
@@ -89,23 +90,14 @@ const char* test_program(void) {
   return program;
 }
 
-static int open_descriptors(void) {
-  int count = 0;
-  DIR* folder = opendir("/proc/self/fd");
-  CHECK(folder != NULL);
-  while (readdir(folder) != NULL) count++;
-  closedir(folder);
-  return count;
-}
-
 static void close_if_open(uv_handle_t* handle, void* unused) {
   (void) unused;
   if (!uv_is_closing(handle)) uv_close(handle, NULL);
 }
 
 static void run_body(const struct test* test) {
-  int descriptors = open_descriptors();
-  alarm(WATCHDOG_SECONDS);
+  int descriptors = descriptor_count();
+  alarm(TEST_WATCHDOG_SECONDS);
   test->body();
   if (default_loop != NULL) {
     uv_walk(default_loop, close_if_open, NULL);
@@ -113,7 +105,7 @@ static void run_body(const struct test* test) {
     OK(uv_loop_close(default_loop));
   }
   /* libuv keeps descriptors of its own for the life of the process. */
-  if (gyre_version != NULL) EQ(open_descriptors(), descriptors);
+  if (gyre_version != NULL) EQ(descriptor_count(), descriptors);
 }
 
 static int remove_entry(const char* path, const struct stat* info, int kind, struct FTW* walk) {
@@ -146,7 +138,7 @@ static int is_selected(const char* name) {
 }
 
 static int run_helper(const char* name) {
-  alarm(WATCHDOG_SECONDS);
+  alarm(TEST_WATCHDOG_SECONDS);
   for (int i = 0; i < helper_count; i++)
     if (strcmp(helpers[i].name, name) == 0) return helpers[i].body();
   test_fail(__FILE__, __LINE__, "no helper is named %s", name);

@@ -21,6 +21,8 @@
 extern "C" {
 #endif
 
+enum { TEST_WATCHDOG_SECONDS = 60 };
+
 /* A test whose expectations hold on libuv too. */
 #define TEST(name) DEFINE_TEST(name, NULL)
 

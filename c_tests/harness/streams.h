@@ -1,0 +1,146 @@
+/* Connected streams on test_loop(), and callbacks that record what happens to them. */
+#ifndef STREAMS_H
+#define STREAMS_H
+
+#include "named.h"
+
+/* More than any socket buffer holds, so that writing it has to wait for the peer. */
+enum { FLOOD_SIZE = 16 << 20 };
+
+#define ADDRESS(address) ((struct sockaddr*) (address))
+
+static inline void mark_write(uv_write_t* write, int status) {
+  mark_status(write->data, status);
+}
+
+static inline void mark_connect(uv_connect_t* connect, int status) {
+  mark_status(connect->data, status);
+}
+
+static inline void mark_shutdown(uv_shutdown_t* shutdown, int status) {
+  mark_status(shutdown->data, status);
+}
+
+static inline void mark_connection(uv_stream_t* server, int status) {
+  mark_status(server->data, status);
+}
+
+static inline void lend_buffer(uv_handle_t* handle, size_t suggested, uv_buf_t* buffer) {
+  static char space[65536];
+  (void) handle, (void) suggested;
+  *buffer = uv_buf_init(space, sizeof(space) - 1);
+}
+
+/* Marks the text that arrived, or "read:ERROR". */
+static inline void mark_read(uv_stream_t* stream, ssize_t size, const uv_buf_t* buffer) {
+  (void) stream;
+  if (size < 0) mark_status("read", size);
+  if (size <= 0) return;
+  buffer->base[size] = '\0';
+  mark(buffer->base);
+}
+
+static inline int traced(const char* word) {
+  return strstr(trace(), word) != NULL;
+}
+
+static inline uv_buf_t text_buffer(char* text) {
+  return uv_buf_init(text, strlen(text));
+}
+
+/* FLOOD_SIZE bytes in which a lost or repeated stretch shows. */
+static inline uv_buf_t flood_buffer(void) {
+  static uint32_t words[FLOOD_SIZE / sizeof(uint32_t)];
+  if (words[1] == 0)
+    for (size_t i = 0; i < COUNT(words); i++) words[i] = i;
+  return uv_buf_init((char*) words, FLOOD_SIZE);
+}
+
+static inline int write_named(uv_write_t* write, char* name, void* stream, uv_buf_t buffer) {
+  write->data = name;
+  return uv_write(write, stream, &buffer, 1, mark_write);
+}
+
+static inline void expect_bytes(int descriptor, const char* text) {
+  char bytes[256] = "";
+  EQ(recv(descriptor, bytes, strlen(text), MSG_WAITALL), strlen(text));
+  STREQ(bytes, text);
+}
+
+static inline void send_bytes(int descriptor, const char* text) {
+  EQ(write(descriptor, text, strlen(text)), strlen(text));
+}
+
+static inline int descriptor_of(const void* handle) {
+  uv_os_fd_t descriptor;
+  OK(uv_fileno(handle, &descriptor));
+  return descriptor;
+}
+
+static inline void init_pipe(uv_pipe_t* pipe, char* name, int ipc) {
+  pipe->data = name;
+  OK(uv_pipe_init(test_loop(), pipe, ipc));
+}
+
+static inline void init_tcp(uv_tcp_t* tcp, char* name) {
+  tcp->data = name;
+  OK(uv_tcp_init(test_loop(), tcp));
+}
+
+/* Opens `pipe` on one end of a socket pair; returns the other, which blocks. */
+static inline int open_with_peer(uv_pipe_t* pipe, int ipc) {
+  int ends[2];
+  OK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+  init_pipe(pipe, "pipe", ipc);
+  OK(uv_pipe_open(pipe, ends[0]));
+  return ends[1];
+}
+
+static inline void open_pipe_pair(uv_pipe_t* near, uv_pipe_t* far, int ipc) {
+  init_pipe(far, "far", ipc);
+  OK(uv_pipe_open(far, open_with_peer(near, ipc)));
+}
+
+static inline struct sockaddr_in any_loopback_port(void) {
+  return (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+}
+
+static inline struct sockaddr_in bind_loopback(uv_tcp_t* tcp, char* name) {
+  struct sockaddr_in address = any_loopback_port();
+  int size = sizeof(address);
+  init_tcp(tcp, name);
+  OK(uv_tcp_bind(tcp, ADDRESS(&address), 0));
+  OK(uv_tcp_getsockname(tcp, ADDRESS(&address), &size));
+  return address;
+}
+
+static inline struct sockaddr_in listen_on_loopback(uv_tcp_t* server, uv_connection_cb on_connection) {
+  struct sockaddr_in address = bind_loopback(server, "server");
+  OK(uv_listen(STREAM(server), 1024, on_connection));
+  return address;
+}
+
+/* Returns a blocking socket connected to `address`. */
+static inline int dial(struct sockaddr_in address) {
+  int client = socket(AF_INET, SOCK_STREAM, 0);
+  OK(connect(client, ADDRESS(&address), sizeof(address)));
+  return client;
+}
+
+/* Opens `tcp` on one end of a loopback connection; returns the other, which blocks. */
+static inline int open_tcp_with_peer(uv_tcp_t* tcp) {
+  struct sockaddr_in address = any_loopback_port();
+  socklen_t size = sizeof(address);
+  int listener = socket(AF_INET, SOCK_STREAM, 0);
+  OK(bind(listener, ADDRESS(&address), size));
+  OK(listen(listener, 1));
+  OK(getsockname(listener, ADDRESS(&address), &size));
+  init_tcp(tcp, "tcp");
+  OK(uv_tcp_open(tcp, dial(address)));
+  int peer = accept(listener, NULL, NULL);
+  CHECK(peer >= 0);
+  close(listener);
+  return peer;
+}
+
+#endif
