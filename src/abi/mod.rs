@@ -1,0 +1,34 @@
+//! What C sees: structs, enums, constants and error codes. cbindgen turns these into the headers.
+
+// The names are libuv's, and many exist only for the header.
+#![allow(non_camel_case_types, dead_code, unused_imports)]
+
+mod aliases;
+mod callbacks;
+mod error;
+mod event_loop;
+mod fs;
+mod handles;
+mod host;
+mod io;
+mod kinds;
+mod process;
+mod requests;
+mod thread;
+mod version;
+
+pub use aliases::*;
+pub use callbacks::*;
+pub use error::{Error, Result};
+pub use event_loop::{LoopOption::*, RunMode::*, *};
+pub use fs::{DirentType::*, FsType::*, uv_fs_event::*, uv_fs_event_flags::*, *};
+pub use handles::*;
+pub use host::{ClockId::*, *};
+pub use io::{
+    Membership::*, TtyMode::*, VtermState::*, uv_poll_event::*, uv_tcp_flags::*, uv_udp_flags::*, *,
+};
+pub use kinds::{HandleType::*, RequestType::*, *};
+pub use process::{StdioFlags::*, uv_process_flags::*, *};
+pub use requests::*;
+pub use thread::{uv_thread_create_flags::*, *};
+pub use version::*;

@@ -1,0 +1,79 @@
+//! The poll phase: waiting for descriptors, mail or the next timer, then delivering what came.
+
+use super::{Loop, Phase};
+use crate::pool::Pool;
+use crate::raw::Ptr;
+use crate::sys::clock;
+
+impl Ptr<Loop> {
+    /// With `may_sleep`, returns only once it has run a callback or a timer is due.
+    pub(super) fn poll(self, may_sleep: bool) {
+        self.metrics.count_iteration();
+        loop {
+            self.resources().io.apply_changes();
+            let slept = self.gather_events(may_sleep);
+            self.update_time();
+            self.enter(Phase::Poll);
+            let events = self.deliver_events();
+            self.metrics.count_events(events, slept);
+            if events > 0 || !may_sleep || self.has_due_timer() {
+                return;
+            }
+        }
+    }
+
+    /// Returns whether the loop had to wait.
+    fn gather_events(self, may_sleep: bool) -> bool {
+        let resources = self.resources();
+        let (io, mailbox) = (&resources.io, &resources.mailbox);
+        let has_work = !may_sleep || io.has_events() || mailbox.has_mail() || self.has_collected_mail();
+        // To report which events were already waiting, look before sleeping.
+        if has_work || self.metrics.is_detailed() {
+            // An embedder's descriptor stays readable until the poller is asked.
+            if io.watches_anything() || mailbox.doorbell.is_embedded() {
+                io.wait(Some(0));
+            }
+            if has_work || io.has_events() {
+                return false;
+            }
+        }
+        let deadline = resources.timers.next_wake();
+        self.enter(Phase::Waiting { deadline });
+        self.metrics.while_idle(|| {
+            if !self.spin_for_mail(deadline) {
+                let timeout = deadline.map(|deadline| deadline.saturating_sub(clock::now()));
+                mailbox.doorbell.sleep_unless(|| mailbox.has_mail(), || io.wait(timeout));
+            }
+        });
+        self.was_woken_by_mail.set(mailbox.has_mail());
+        true
+    }
+
+    /// Stays awake a moment if another thread is likely to answer. Says whether anything came.
+    fn spin_for_mail(self, deadline: Option<u64>) -> bool {
+        let resources = self.resources();
+        if !resources.jobs.any_in_flight() && !self.was_woken_by_mail.get() {
+            return false;
+        }
+        let others = Pool::if_created().map_or(0, Pool::awake_workers).max(1);
+        self.spinner.wait(others + 1, deadline.unwrap_or(u64::MAX), || {
+            if resources.io.watches_anything() {
+                resources.io.wait(Some(0));
+            }
+            resources.io.has_events() || resources.mailbox.has_mail()
+        })
+    }
+
+    /// Mail that a callback, or a loop run from one, took from the mailbox but did not deliver.
+    pub(super) fn has_collected_mail(self) -> bool {
+        self.resources().jobs.has_finished() || self.wakeups.has_ready()
+    }
+
+    /// Returns how many events there were.
+    fn deliver_events(self) -> u64 {
+        let descriptors = self.deliver_readiness();
+        let mail = self.deliver_finished_jobs().max(u64::from(self.deliver_wakeups()));
+        self.deliver_late_readiness();
+        descriptors + mail
+    }
+}

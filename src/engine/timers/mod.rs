@@ -1,0 +1,148 @@
+//! The timer queue.
+//!
+//! Timers fire in libuv's order: by deadline in whole loop milliseconds, then by start. So as never
+//! to be early, each also remembers the fraction of a millisecond at which it started, and the first
+//! in line waits that out. Timers given in nanoseconds are in a heap, and do not wait in that line.
+
+mod wheel;
+
+use std::cell::Cell;
+
+pub use wheel::Deadline;
+use wheel::Wheel;
+
+use super::{Handle, Loop, Phase};
+use crate::abi::{Result, uv_timer_cb};
+use crate::raw::{Heap, HeapNode, List, Ptr, Ranked, embeds};
+use crate::sys::clock::NANOS_PER_MILLI;
+
+/// The engine's part of a timer.
+#[repr(C)]
+pub struct TimerEntry {
+    pub handle: Handle,
+    pub on_due: Cell<uv_timer_cb>,
+    pub deadline: Deadline,
+    pub repeat: Cell<u64>,
+    /// Breaks ties between precise timers.
+    sequence: Cell<u64>,
+}
+
+embeds!(TimerEntry, deadline: Deadline);
+embeds!(TimerEntry, handle: Handle);
+embeds!(TimerEntry, handle.queue: HeapNode);
+
+impl Ranked for TimerEntry {
+    fn rank(&self) -> impl Ord {
+        (self.deadline.nanos(), self.sequence.get())
+    }
+}
+
+impl TimerEntry {
+    pub fn new(handle: Handle) -> Self {
+        Self {
+            handle,
+            on_due: Cell::new(None),
+            deadline: Deadline::default(),
+            repeat: Cell::new(0),
+            sequence: Cell::new(0),
+        }
+    }
+}
+
+impl Ptr<TimerEntry> {
+    /// Has the handle fire `timeout` milliseconds after the loop's time, and not at any earlier setting.
+    #[inline]
+    pub fn schedule(self, timeout: u64) {
+        self.cancel();
+        let event_loop = self.handle.event_loop;
+        let fraction = event_loop.now_nanos() - event_loop.now() * NANOS_PER_MILLI;
+        self.deadline.set(event_loop.now().saturating_add(timeout), fraction);
+        event_loop.resources().timers.wheel.insert(self.part());
+    }
+
+    /// Has the handle fire when the monotonic clock reaches `nanos`.
+    pub fn schedule_precisely(self, nanos: u64) {
+        self.cancel();
+        let timers = &self.handle.event_loop.resources().timers;
+        self.deadline.set(nanos / NANOS_PER_MILLI, nanos % NANOS_PER_MILLI);
+        self.sequence.set(timers.precise_starts.replace(timers.precise_starts.get() + 1));
+        self.deadline.is_precise.set(true);
+        timers.precise.push(self);
+    }
+
+    #[inline]
+    pub fn cancel(self) {
+        if self.deadline.is_queued() {
+            self.handle.event_loop.resources().timers.wheel.remove(self.part());
+        } else if self.deadline.is_precise.take() {
+            Heap::remove(self);
+        }
+    }
+}
+
+pub(super) struct Timers {
+    wheel: Wheel,
+    /// Timers whose millisecond has come, in firing order.
+    line: List<Deadline>,
+    precise: Heap<TimerEntry>,
+    precise_starts: Cell<u64>,
+}
+
+impl Timers {
+    pub fn new() -> Result<Self> {
+        Ok(Self {
+            wheel: Wheel::new()?,
+            line: List::new(),
+            precise: Heap::default(),
+            precise_starts: Cell::new(0),
+        })
+    }
+
+    /// The next to fire, among those that are not in the wheel.
+    #[inline]
+    fn first(&self) -> Option<Ptr<TimerEntry>> {
+        match (self.line.front().map(Ptr::owner::<TimerEntry>), self.precise.peek()) {
+            (Some(coarse), Some(precise)) if precise.deadline.nanos() < coarse.deadline.nanos() => {
+                Some(precise)
+            }
+            (coarse, precise) => coarse.or(precise),
+        }
+    }
+
+    /// When the loop must be awake again, on the monotonic clock.
+    pub fn next_wake(&self) -> Option<u64> {
+        let wheel = if self.line.is_empty() { self.wheel.next_wake() } else { None };
+        self.first().map(|first| first.deadline.nanos()).into_iter().chain(wheel).min()
+    }
+}
+
+impl Ptr<Loop> {
+    #[inline]
+    pub(super) fn has_due_timer(self) -> bool {
+        let timers = &self.resources().timers;
+        timers.wheel.advance(self.now(), &timers.line);
+        timers.first().is_some_and(|first| first.deadline.nanos() <= self.now_nanos())
+    }
+
+    /// A timer that one of the callbacks starts waits for the next iteration.
+    #[inline]
+    pub(super) fn run_timers(self) {
+        self.update_time();
+        self.enter(Phase::Timers);
+        let (timers, now) = (&self.resources().timers, self.now_nanos());
+        timers.wheel.advance(self.now(), &timers.line);
+        while let Some(timer) = timers.first().filter(|first| first.deadline.nanos() <= now) {
+            timer.cancel();
+            timer.part::<Handle>().fire();
+        }
+    }
+
+    pub(super) fn millis_to_next_timer(self) -> Option<u64> {
+        let timers = &self.resources().timers;
+        let first = timers.first().map(|first| first.deadline.nanos());
+        let nanos = first.into_iter().chain(timers.wheel.earliest()).min()?;
+        // A fraction of a millisecond counts as one, or an embedder would spin through it.
+        let millis = (nanos / NANOS_PER_MILLI).saturating_sub(self.now());
+        Some(millis.max(u64::from(nanos > self.now_nanos())))
+    }
+}

@@ -1,0 +1,3 @@
+//! The exports of `gyre.h`.
+
+mod version;

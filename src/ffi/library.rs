@@ -1,0 +1,59 @@
+use std::ffi::{c_char, c_int, c_uint};
+
+use crate::abi::*;
+use crate::pool::Pool;
+use crate::raw::alloc;
+
+/// The libuv release that this library stands in for, as `UV_VERSION_HEX`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_version() -> c_uint {
+    UV_VERSION_HEX
+}
+
+/// The same as text.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_version_string() -> *const c_char {
+    c"1.52.1".as_ptr()
+}
+
+/// Routes later allocations through these functions. Earlier blocks go back to where they came from.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_replace_allocator(
+    malloc_func: uv_malloc_func,
+    realloc_func: uv_realloc_func,
+    calloc_func: uv_calloc_func,
+    free_func: uv_free_func,
+) -> c_int {
+    let (Some(malloc), Some(_), Some(_), Some(free)) = (malloc_func, realloc_func, calloc_func, free_func)
+    else {
+        return Error::EINVAL.code();
+    };
+    unsafe { alloc::replace(malloc, free) };
+    0
+}
+
+/// Waits for the pool's jobs and ends its threads. This also happens when the process exits.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_library_shutdown() {
+    if let Some(pool) = Pool::if_created() {
+        pool.shut_down();
+    }
+}
+
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static AT_EXIT: extern "C" fn() = uv_library_shutdown;
+
+/// A panic is a bug in the library. It must not unwind into C, which could catch it and carry on.
+#[cfg(not(test))]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = {
+    extern "C" fn abort_on_panic() {
+        std::panic::set_hook(Box::new(|panic| {
+            crate::sys::settings::warn(format_args!("{panic}"));
+            std::process::abort();
+        }));
+    }
+    abort_on_panic
+};

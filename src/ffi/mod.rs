@@ -1,0 +1,30 @@
+//! The exports, one file per family. Each converts its arguments, makes one call, and converts back.
+//!
+//! # Safety
+//!
+//! Every export is `unsafe` under one contract, libuv's, which stands as the reason for each
+//! `unsafe` block here that only converts an argument:
+//!
+//! - A pointer is null or points to what its type says, for as long as the call, or the handle or
+//!   request that it starts, needs it. Strings end in NUL; arrays have the stated length.
+//! - A handle, request or loop has been initialised, except in the call that initialises it, and
+//!   keeps the contract of [`crate::raw`].
+//! - A callback has the declared type.
+//!
+//! An export that can run a callback is `extern "C-unwind"`.
+
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+mod convert;
+mod error_text;
+mod event_loop;
+mod gyre;
+mod handle;
+mod layout;
+mod library;
+mod poll;
+mod request;
+mod timer;
+mod wakeup;
+mod watcher;
+mod work;

@@ -1,0 +1,12 @@
+//! The lines that `uv_print_all_handles` and `uv_print_active_handles` write.
+
+use crate::abi::HandleType;
+use crate::engine::Handle;
+use crate::raw::Ptr;
+
+pub fn line(handle: Ptr<Handle>) -> String {
+    let referenced = if handle.is_referenced() { 'R' } else { '-' };
+    let active = if handle.is_active() { 'A' } else { '-' };
+    let (name, _) = HandleType::describe(handle.kind as u32).unwrap_or((c"<unknown>", 0));
+    format!("[{referenced}{active}-] {:<8} {:p}\n", name.to_string_lossy(), handle.as_raw())
+}

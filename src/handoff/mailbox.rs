@@ -1,0 +1,73 @@
+//! The part of a loop that other threads post to.
+
+use super::CacheLine;
+use super::doorbell::Doorbell;
+use crate::raw::atomic::{Inbox, Letter};
+use crate::raw::sync::{AtomicUsize, Ordering, yield_now};
+use crate::raw::{Owned, Ptr};
+use crate::sys::Waker;
+
+pub struct Mailbox {
+    pub finished_jobs: Inbox,
+    pub wakeups: Inbox,
+    pub doorbell: Doorbell,
+    waker: Owned<Waker>,
+    /// Workers inside [`Self::return_job`]. A loop can finish their jobs and close before they leave.
+    visitors: CacheLine<AtomicUsize>,
+}
+
+impl Mailbox {
+    pub fn new(waker: Box<Waker>) -> Self {
+        Self {
+            finished_jobs: Inbox::default(),
+            wakeups: Inbox::default(),
+            doorbell: Doorbell::default(),
+            waker: Owned::new(waker),
+            visitors: CacheLine(AtomicUsize::new(0)),
+        }
+    }
+
+    pub fn has_mail(&self) -> bool {
+        !self.finished_jobs.is_empty() || !self.wakeups.is_empty()
+    }
+
+    pub fn return_job(&self, job: Ptr<Letter>) {
+        self.visitors.0.fetch_add(1, Ordering::Relaxed);
+        self.post(&self.finished_jobs, job);
+        self.visitors.0.fetch_sub(1, Ordering::Release);
+    }
+
+    /// The caller keeps the loop open until this returns.
+    pub fn post(&self, inbox: &Inbox, letter: Ptr<Letter>) {
+        if self.doorbell.needs_ringing(inbox.post(letter)) {
+            self.ring();
+        }
+    }
+
+    /// From now on, mail makes the poller's descriptor readable.
+    pub fn embed(&self) {
+        if self.doorbell.embed(|| self.has_mail()) {
+            self.ring();
+        }
+    }
+
+    pub fn wait_for_visitors(&self) {
+        while self.visitors.0.load(Ordering::Acquire) != 0 {
+            yield_now();
+        }
+    }
+
+    pub fn reset_after_fork(&self, waker: Box<Waker>) {
+        self.waker.put(waker);
+        self.visitors.0.store(0, Ordering::Relaxed);
+        if self.has_mail() {
+            self.ring();
+        }
+    }
+
+    fn ring(&self) {
+        if let Some(waker) = self.waker.get() {
+            waker.wake();
+        }
+    }
+}

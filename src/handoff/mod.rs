@@ -1,0 +1,15 @@
+//! Passing work between threads: a loop's mailbox, and waiting for the other side without sleeping.
+
+mod doorbell;
+mod mailbox;
+mod send_state;
+mod spin;
+
+pub use mailbox::Mailbox;
+pub use send_state::SendState;
+pub use spin::Spinner;
+
+/// Keeps a value off the cache lines of its neighbours, and of the lines prefetched with them.
+#[repr(align(128))]
+#[derive(Default)]
+pub struct CacheLine<T>(pub T);

@@ -1,0 +1,31 @@
+//! Gyre: libuv's binary interface, implemented in Rust.
+//!
+//! The modules are listed from the top layer to the bottom one, and import only downwards.
+//! `docs/architecture.md` has the map and the invariants.
+
+mod ffi;
+
+#[forbid(unsafe_code)]
+mod handles;
+
+#[forbid(unsafe_code)]
+mod requests;
+
+#[forbid(unsafe_code)]
+mod engine;
+
+#[forbid(unsafe_code)]
+mod pool;
+
+#[forbid(unsafe_code)]
+mod handoff;
+
+mod sys;
+
+mod raw;
+
+#[forbid(unsafe_code)]
+mod abi;
+
+#[cfg(test)]
+mod testing;

@@ -1,0 +1,135 @@
+//! Putting workers to sleep and waking them.
+//!
+//! A worker is running a job, searching for one, or asleep. The invariant: **while a job is queued
+//! and a worker sleeps, some worker is searching.** Since any job may block for ever, that is what
+//! keeps a queued job from waiting beside a sleeping worker. Waking one searcher at a time keeps a
+//! burst of jobs from waking everybody at once.
+//!
+//! Three steps could break the invariant, and each repairs it behind a fence:
+//! - queuing a job, and a searcher finding one, are followed by [`Idle::ensure_searcher`];
+//! - a searcher going to sleep counts itself asleep first, and then looks for work once more.
+
+use std::sync::Arc;
+
+use crate::raw::sync::{AtomicU64, Condvar, Mutex, MutexGuard, Ordering, fence};
+
+/// Locks a mutex that no panic can poison, because a panic aborts.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+// Three 16-bit counts in one word.
+const SEARCHING: u64 = 1;
+const ASLEEP: u64 = 1 << 16;
+const PRESENT: u64 = 1 << 32;
+
+fn count(state: u64, unit: u64) -> usize {
+    (state / unit) as u16 as usize
+}
+
+/// Where one worker sleeps.
+#[derive(Default)]
+pub struct Bed {
+    woken: Mutex<bool>,
+    alarm: Condvar,
+}
+
+impl Bed {
+    fn sleep(&self) {
+        let mut woken = lock(&self.woken);
+        while !std::mem::take(&mut *woken) {
+            woken = self.alarm.wait(woken).unwrap_or_else(std::sync::PoisonError::into_inner);
+        }
+    }
+
+    fn wake(&self) {
+        *lock(&self.woken) = true;
+        self.alarm.notify_one();
+    }
+}
+
+#[derive(Default)]
+pub struct Idle {
+    state: AtomicU64,
+    /// The last to fall asleep is woken first, since its caches are the warmest.
+    sleepers: Mutex<Vec<Arc<Bed>>>,
+}
+
+impl Idle {
+    /// A new worker starts out searching.
+    pub fn arrive(&self) {
+        self.state.fetch_add(PRESENT + SEARCHING, Ordering::Relaxed);
+    }
+
+    /// A searching worker leaves for good.
+    pub fn leave(&self, has_work: impl Fn() -> bool) {
+        self.state.fetch_sub(PRESENT + SEARCHING, Ordering::Relaxed);
+        self.ensure_searcher(has_work);
+    }
+
+    pub fn start_searching(&self) {
+        self.state.fetch_add(SEARCHING, Ordering::Relaxed);
+    }
+
+    /// Follow it with [`Self::ensure_searcher`].
+    pub fn stop_searching(&self) {
+        self.state.fetch_sub(SEARCHING, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub fn ensure_searcher(&self, has_work: impl Fn() -> bool) {
+        fence(Ordering::SeqCst);
+        if self.lacks_searcher() && has_work() {
+            self.wake_one();
+        }
+    }
+
+    fn lacks_searcher(&self) -> bool {
+        let state = self.state.load(Ordering::Relaxed);
+        count(state, SEARCHING) == 0 && count(state, ASLEEP) > 0
+    }
+
+    fn wake_one(&self) {
+        let mut sleepers = lock(&self.sleepers);
+        if self.lacks_searcher()
+            && let Some(bed) = sleepers.pop()
+        {
+            self.state.fetch_sub(ASLEEP - SEARCHING, Ordering::Relaxed);
+            drop(sleepers);
+            bed.wake();
+        }
+    }
+
+    /// Makes every sleeper ask again whether it should stay awake.
+    pub fn wake_all(&self) {
+        for bed in lock(&self.sleepers).drain(..) {
+            self.state.fetch_sub(ASLEEP - SEARCHING, Ordering::Relaxed);
+            bed.wake();
+        }
+    }
+
+    /// Puts a searching worker to sleep. It is searching again when this returns.
+    pub fn sleep(&self, bed: &Arc<Bed>, stay_awake: impl FnOnce() -> bool) {
+        let mut sleepers = lock(&self.sleepers);
+        self.state.fetch_add(ASLEEP - SEARCHING, Ordering::Relaxed);
+        fence(Ordering::SeqCst);
+        if stay_awake() {
+            self.state.fetch_sub(ASLEEP - SEARCHING, Ordering::Relaxed);
+            return;
+        }
+        sleepers.push(Arc::clone(bed));
+        drop(sleepers);
+        bed.sleep();
+    }
+
+    pub fn awake(&self) -> usize {
+        let state = self.state.load(Ordering::Relaxed);
+        count(state, PRESENT) - count(state, ASLEEP)
+    }
+
+    /// Workers that are running a job.
+    pub fn busy(&self) -> usize {
+        let state = self.state.load(Ordering::Relaxed);
+        count(state, PRESENT) - count(state, ASLEEP) - count(state, SEARCHING)
+    }
+}

@@ -1,0 +1,215 @@
+//! A queue and the threads that serve it.
+//!
+//! Workers are numbered, and those numbered `size` or higher retire after their current job. A
+//! worker decides that under the roster's lock, so a lane that grows again either keeps the worker
+//! or finds its place vacant.
+
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard};
+
+use super::idle::{Idle, lock};
+use super::lookups::Lookups;
+use super::queue::{Entry, Local, Queue};
+use super::worker;
+use crate::abi::Result;
+use crate::raw::alloc::try_reserve;
+use crate::sys::worker_thread::WorkerThread;
+
+const STACK_SIZE: usize = 8 << 20;
+
+#[derive(Clone, Copy, Default)]
+pub struct Statistics {
+    pub threads: usize,
+    pub busy: usize,
+    pub queued: usize,
+    pub steals: u64,
+}
+
+#[derive(Default)]
+struct Roster {
+    threads: Vec<Option<WorkerThread>>,
+    starting: usize,
+}
+
+#[repr(C)]
+pub struct Lane {
+    pub(super) idle: Idle,
+    pub(super) queue: Queue,
+    pub(super) thread_name: &'static CStr,
+    size: AtomicUsize,
+    started: AtomicBool,
+    shutting_down: AtomicBool,
+    /// Tickets still queued whose jobs were cancelled.
+    withdrawn: AtomicIsize,
+    lookups: Mutex<Lookups>,
+    roster: Mutex<Roster>,
+    all_started: Condvar,
+}
+
+impl Lane {
+    pub fn new(size: usize, thread_name: &'static CStr) -> Result<Self> {
+        Ok(Self {
+            idle: Idle::default(),
+            queue: Queue::new()?,
+            thread_name,
+            size: AtomicUsize::new(size),
+            started: AtomicBool::new(false),
+            shutting_down: AtomicBool::new(false),
+            withdrawn: AtomicIsize::new(0),
+            lookups: Mutex::default(),
+            roster: Mutex::default(),
+            all_started: Condvar::new(),
+        })
+    }
+
+    fn size(&self) -> usize {
+        self.size.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub fn start(&'static self) -> Result<()> {
+        if self.started.load(Ordering::Acquire) { Ok(()) } else { self.start_threads() }
+    }
+
+    /// Makes do with fewer threads if the system refuses some.
+    #[cold]
+    fn start_threads(&'static self) -> Result<()> {
+        let mut roster = lock(&self.roster);
+        if let Err((running, error)) = self.fill_vacancies(&mut roster) {
+            if running == 0 {
+                return Err(error);
+            }
+            self.size.store(running, Ordering::Relaxed);
+        }
+        self.started.store(true, Ordering::Release);
+        self.wait_until_all_started(roster);
+        Ok(())
+    }
+
+    /// Keeps the old size if the system refuses a thread.
+    pub fn resize(&'static self, size: usize) -> Result<()> {
+        let mut roster = lock(&self.roster);
+        let old_size = self.size.swap(size, Ordering::Relaxed);
+        if !self.started.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let result = self.fill_vacancies(&mut roster).map_err(|(_, error)| error);
+        if result.is_err() {
+            self.size.store(old_size, Ordering::Relaxed);
+        }
+        self.wait_until_all_started(roster);
+        self.idle.wake_all();
+        self.admit_lookups(lock(&self.lookups));
+        result
+    }
+
+    /// On failure, also says how many of the first places have a thread.
+    fn fill_vacancies(
+        &'static self,
+        roster: &mut Roster,
+    ) -> std::result::Result<(), (usize, crate::abi::Error)> {
+        let missing = self.size().saturating_sub(roster.threads.len());
+        try_reserve(&mut roster.threads, missing).map_err(|error| (0, error))?;
+        roster.threads.extend((0..missing).map(|_| None));
+        for (index, place) in roster.threads.iter_mut().enumerate().take(self.size()) {
+            if place.is_none() {
+                let thread = WorkerThread::spawn(STACK_SIZE, move || worker::serve(self, index));
+                *place = Some(thread.map_err(|error| (index, error))?);
+                roster.starting += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn wait_until_all_started(&self, roster: MutexGuard<Roster>) {
+        drop(self.all_started.wait_while(roster, |roster| roster.starting > 0));
+    }
+
+    pub(super) fn report_started(&self) {
+        let mut roster = lock(&self.roster);
+        roster.starting -= 1;
+        if roster.starting == 0 {
+            self.all_started.notify_all();
+        }
+    }
+
+    pub(super) fn is_surplus(&self, index: usize) -> bool {
+        index >= self.size()
+    }
+
+    pub(super) fn is_shutting_down(&self) -> bool {
+        self.shutting_down.load(Ordering::Relaxed)
+    }
+
+    /// Vacates a surplus worker's place, or returns its deque if it is wanted after all.
+    pub(super) fn retire<'a>(&self, index: usize, local: Local<'a>) -> Option<Local<'a>> {
+        let mut roster = lock(&self.roster);
+        if !self.is_surplus(index) {
+            return Some(local);
+        }
+        local.give_back();
+        if let Some(thread) = roster.threads.get_mut(index).and_then(Option::take) {
+            thread.detach();
+        }
+        None
+    }
+
+    pub fn shut_down(&self) {
+        if !self.started.load(Ordering::Acquire) || self.shutting_down.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        self.idle.wake_all();
+        let take_thread = || lock(&self.roster).threads.iter_mut().rev().find_map(Option::take);
+        while let Some(thread) = take_thread() {
+            thread.join();
+        }
+        self.shutting_down.store(false, Ordering::Relaxed);
+        self.started.store(false, Ordering::Release);
+    }
+
+    #[inline]
+    pub fn submit(&self, entry: Entry) {
+        if entry.is_lookup {
+            let mut lookups = lock(&self.lookups);
+            lookups.hold(entry);
+            self.admit_lookups(lookups);
+        } else {
+            self.queue.push(entry);
+            self.idle.ensure_searcher(|| true);
+        }
+    }
+
+    fn admit_lookups(&self, mut lookups: MutexGuard<Lookups>) {
+        while let Some(lookup) = lookups.admit(self.size()) {
+            self.queue.push(lookup);
+        }
+        drop(lookups);
+        self.idle.ensure_searcher(|| self.queue.has_work());
+    }
+
+    pub(super) fn run(&self, entry: Entry) {
+        if !entry.ticket.redeem() {
+            self.withdrawn.fetch_sub(1, Ordering::Relaxed);
+        }
+        if entry.is_lookup {
+            let mut lookups = lock(&self.lookups);
+            lookups.finish_one();
+            self.admit_lookups(lookups);
+        }
+    }
+
+    pub fn note_withdrawal(&self) {
+        self.withdrawn.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        let tickets = self.queue.len() + lock(&self.lookups).held();
+        Statistics {
+            threads: self.size(),
+            busy: self.idle.busy(),
+            queued: tickets.saturating_sub(self.withdrawn.load(Ordering::Relaxed).max(0) as usize),
+            steals: self.queue.steals(),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The caller's buffers. The library passes them to the kernel and never looks inside.
+
+use std::cell::Cell;
+use std::ptr::{null_mut, slice_from_raw_parts_mut};
+use std::slice;
+
+use super::alloc::try_vec;
+use crate::abi::{Result, uv_buf_t};
+
+/// A span that the caller keeps valid while the library holds it. Laid out like `struct iovec`.
+#[repr(C)]
+#[derive(Clone)]
+pub struct Buffer {
+    base: Cell<*mut u8>,
+    len: Cell<usize>,
+}
+
+impl Buffer {
+    pub const fn empty() -> Self {
+        Self { base: Cell::new(null_mut()), len: Cell::new(0) }
+    }
+
+    /// The buffer that `allocate`, which runs the caller's `alloc_cb`, writes to its argument.
+    pub fn from_callback(allocate: impl FnOnce(*mut uv_buf_t)) -> Self {
+        let buffer = Self::empty();
+        allocate(buffer.as_c().cast_mut());
+        buffer
+    }
+
+    /// # Safety
+    /// Unless `count` is zero, `buffers` points to that many descriptions of valid memory.
+    pub unsafe fn slice<'a>(buffers: *const uv_buf_t, count: usize) -> &'a [Self] {
+        // SAFETY: the layouts are the same, and only a `BufferList` writes, to its own copies.
+        if count == 0 { &[] } else { unsafe { slice::from_raw_parts(buffers.cast(), count) } }
+    }
+
+    pub fn as_c(&self) -> *const uv_buf_t {
+        (&raw const *self).cast()
+    }
+
+    pub fn base(&self) -> *mut u8 {
+        self.base.get()
+    }
+
+    pub fn len(&self) -> usize {
+        self.len.get()
+    }
+
+    /// Whether nothing can be read into it, which is how an `alloc_cb` declines.
+    pub fn is_empty(&self) -> bool {
+        self.base().is_null() || self.len() == 0
+    }
+
+    /// Up to `len` bytes, starting `offset` bytes in.
+    pub fn window(&self, offset: usize, len: usize) -> Self {
+        let offset = offset.min(self.len());
+        Self {
+            base: Cell::new(self.base().wrapping_add(offset)),
+            len: Cell::new(len.min(self.len() - offset)),
+        }
+    }
+
+    pub fn total_len(buffers: &[Self]) -> usize {
+        buffers.iter().fold(0, |total, buffer| total.saturating_add(buffer.len()))
+    }
+}
+
+const INLINE: usize = 4;
+
+/// A request's copy of the caller's array of buffers, used up from the front.
+///
+/// Nothing drops a request, so its owner must [`release`](Self::release) the list.
+pub struct BufferList {
+    inline: [Buffer; INLINE],
+    /// A boxed slice of `count` buffers, if they do not fit inline.
+    spilled: Cell<*mut Buffer>,
+    count: Cell<u32>,
+    used_up: Cell<u32>,
+}
+
+impl BufferList {
+    /// Copies up to `u32::MAX` buffers, which is all that C can pass.
+    #[inline]
+    pub fn new(buffers: &[Buffer]) -> Result<Self> {
+        let count = buffers.len() as u32;
+        let inline = std::array::from_fn(|index| buffers.get(index).cloned().unwrap_or(Buffer::empty()));
+        let mut spilled = null_mut();
+        if count as usize > INLINE {
+            let mut copy = try_vec(count as usize)?;
+            copy.extend_from_slice(&buffers[..count as usize]);
+            spilled = Box::into_raw(copy.into_boxed_slice()).cast();
+        }
+        Ok(Self { inline, spilled: Cell::new(spilled), count: Cell::new(count), used_up: Cell::new(0) })
+    }
+
+    /// Valid until the list is released.
+    #[inline]
+    pub fn remaining(&self) -> &[Buffer] {
+        let count = self.count.get() as usize;
+        let all = match self.spilled.get() {
+            spilled if spilled.is_null() => &self.inline[..count],
+            // SAFETY: `new` boxed that many, and `release` clears the pointer when it frees them.
+            spilled => unsafe { slice::from_raw_parts(spilled, count) },
+        };
+        &all[self.used_up.get() as usize..]
+    }
+
+    /// Drops `bytes` from the front, and any empty buffers that follow them.
+    #[inline]
+    pub fn advance(&self, mut bytes: usize) {
+        for buffer in self.remaining() {
+            if bytes < buffer.len() {
+                buffer.base.set(buffer.base().wrapping_add(bytes));
+                buffer.len.set(buffer.len() - bytes);
+                return;
+            }
+            bytes -= buffer.len();
+            self.used_up.set(self.used_up.get() + 1);
+        }
+    }
+
+    /// Empties the list and frees its memory.
+    #[inline]
+    pub fn release(&self) {
+        let (spilled, count) = (self.spilled.replace(null_mut()), self.count.take());
+        self.used_up.set(0);
+        if !spilled.is_null() {
+            // SAFETY: this is the boxed slice that `new` made, and its pointer is now gone.
+            drop(unsafe { Box::from_raw(slice_from_raw_parts_mut(spilled, count as usize)) });
+        }
+    }
+}
+
+impl Drop for BufferList {
+    fn drop(&mut self) {
+        self.release();
+    }
+}

@@ -1,0 +1,3 @@
+//! Operations that run on the pool, one module per kind.
+
+pub mod work;
