@@ -21,20 +21,20 @@ bench: $(BENCH_TARGETS)
 
 $(BENCH_TARGETS): bench-%: $(LIBRARY) reference
 	@$(if $(BENCH_PACKAGES),programs/apt-install $(BENCH_PACKAGES))
-	@$(REFERENCE)/bin/python benches/$*.py $(REFERENCE) $(LIBRARY) build/bench -- "$$BENCH"
+	@$(REFERENCE)/bin/python benches/$*.py $(REFERENCE) $(LIBRARY) $(BUILD)/bench -- "$$BENCH"
 
-bench-compare bench-rivals bench-latency bench-growth bench-spinning: build/bench/uvbench
-bench-pause: build/bench/timer_pause
-bench-rivals: $(addprefix build/bench/rival-,libev libevent epoll)
+bench-compare bench-rivals bench-latency bench-growth bench-spinning: $(BUILD)/bench/uvbench
+bench-pause: $(BUILD)/bench/timer_pause
+bench-rivals: $(addprefix $(BUILD)/bench/rival-,libev libevent epoll)
 bench-latency: BENCH_PACKAGES := linux-perf
 bench-jobs: BENCH_PACKAGES := wrk
-bench-jobs: | build/bench
+bench-jobs: | $(BUILD)/bench
 
 # Redraws the chart from the figures that bench-compare saved.
 bench-chart: reference
-	$(REFERENCE)/bin/python benches/chart.py build/bench/compare.tsv docs/performance.svg
+	$(REFERENCE)/bin/python benches/chart.py $(BUILD)/bench/compare.tsv docs/performance.svg
 
-build/bench:
+$(BUILD)/bench:
 	mkdir -p $@
 
 BENCH_CC = $(CC) -O2 -D_GNU_SOURCE $(WARNINGS) $(filter %.c,$^) -o $@
@@ -42,22 +42,22 @@ BENCH_CC = $(CC) -O2 -D_GNU_SOURCE $(WARNINGS) $(filter %.c,$^) -o $@
 # One binary, built against the real libuv, runs on both libraries: LD_PRELOAD chooses.
 BENCH_LIBUV = -I$(REFERENCE)/include -L$(REFERENCE)/lib -luv -pthread
 
-build/bench/uvbench: $(wildcard benches/uvbench/*) $(BENCH_HARNESS) | build/bench reference
+$(BUILD)/bench/uvbench: $(wildcard benches/uvbench/*) $(BENCH_HARNESS) | $(BUILD)/bench reference
 	$(BENCH_CC) $(BENCH_LIBUV)
 
-build/bench/timer_pause: benches/timer_pause.c $(BENCH_HARNESS) | build/bench reference
+$(BUILD)/bench/timer_pause: benches/timer_pause.c $(BENCH_HARNESS) | $(BUILD)/bench reference
 	$(BENCH_CC) $(BENCH_LIBUV)
 
 RIVAL_ECHO := $(addprefix benches/rivals/,main.c echo.c echo.h) $(BENCH_HARNESS)
 RIVAL_CHURN := $(addprefix benches/rivals/,churn.c churn.h)
 
-build/bench/rival-epoll: benches/rivals/epoll.c $(RIVAL_ECHO) | build/bench
+$(BUILD)/bench/rival-epoll: benches/rivals/epoll.c $(RIVAL_ECHO) | $(BUILD)/bench
 	$(BENCH_CC)
 
-build/bench/rival-libev: benches/rivals/libev.c $(RIVAL_ECHO) $(RIVAL_CHURN) | build/bench
+$(BUILD)/bench/rival-libev: benches/rivals/libev.c $(RIVAL_ECHO) $(RIVAL_CHURN) | $(BUILD)/bench
 	@programs/apt-install libev-dev
 	$(BENCH_CC) -lev
 
-build/bench/rival-libevent: benches/rivals/libevent.c $(RIVAL_ECHO) $(RIVAL_CHURN) | build/bench
+$(BUILD)/bench/rival-libevent: benches/rivals/libevent.c $(RIVAL_ECHO) $(RIVAL_CHURN) | $(BUILD)/bench
 	@programs/apt-install libevent-dev
 	$(BENCH_CC) -levent_core

@@ -1,15 +1,15 @@
 # Each examples/NAME.c is a program that checks its own results, built with examples/support/.
 
-EXAMPLES := $(patsubst examples/%.c,build/examples/%,$(wildcard examples/*.c))
+EXAMPLES := $(patsubst examples/%.c,$(BUILD)/examples/%,$(wildcard examples/*.c))
 EXAMPLE_SUPPORT := $(wildcard examples/support/*.c)
 
-build/examples/%: examples/%.c $(wildcard examples/support/* include/*.h) $(LIBRARY)
+$(BUILD)/examples/%: examples/%.c $(wildcard examples/support/*) $(HEADERS) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) -O2 -D_GNU_SOURCE $(WARNINGS) -Iinclude $< $(EXAMPLE_SUPPORT) $(LINK_GYRE) -pthread -o $@
+	$(CC) -O2 -D_GNU_SOURCE $(WARNINGS) -Iinclude $< $(EXAMPLE_SUPPORT) $(LINK_GYRE) -o $@
 
 .PHONY: demo examples test-examples
 
-demo: build/examples/http_pool
+demo: $(BUILD)/examples/http_pool
 	@$<
 
 examples: $(EXAMPLES)

@@ -5,7 +5,7 @@ REFERENCE ?= build/reference
 REFERENCE_PACKAGES := libuv=1.52.1 nodejs=26 cmake nvim luv uvloop python=3.12
 REFERENCE_FILES := $(addprefix $(REFERENCE)/,lib/libuv.so.1 bin/node bin/cmake bin/nvim bin/python)
 
-NAMED ?= $(firstword $(wildcard /usr/sbin/named) build/bind/usr/sbin/named)
+NAMED ?= $(firstword $(wildcard /usr/sbin/named) $(BUILD)/bind/usr/sbin/named)
 
 .PHONY: reference test-programs
 
@@ -20,18 +20,18 @@ ifneq ($(wildcard $(REFERENCE_FILES)),$(REFERENCE_FILES))
 endif
 
 # Installing the server's package would start a system daemon, so it is only unpacked.
-build/bind/usr/sbin/named:
+$(BUILD)/bind/usr/sbin/named:
 	programs/apt-install bind9-libs
-	mkdir -p build/bind
-	cd build/bind && apt-get download "bind9=$$(dpkg-query -W -f '$${Version}' bind9-libs)" && \
+	mkdir -p $(BUILD)/bind
+	cd $(BUILD)/bind && apt-get download "bind9=$$(dpkg-query -W -f '$${Version}' bind9-libs)" && \
 	  dpkg -x bind9_*.deb . && rm bind9_*.deb
 
-build/programs/witness.so: programs/witness.c
+$(BUILD)/programs/witness.so: programs/witness.c
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE $(WARNINGS) -shared -fPIC $< -ldl -o $@
 
 # PROGRAMS=regex selects workloads by name.
-test-programs: $(LIBRARY) build/programs/witness.so reference | $(NAMED)
+test-programs: $(LIBRARY) $(BUILD)/programs/witness.so reference | $(NAMED)
 	@programs/apt-install bind9-dnsutils
-	@$(REFERENCE)/bin/python programs/run.py --library $(LIBRARY) --witness build/programs/witness.so \
+	@$(REFERENCE)/bin/python programs/run.py --library $(LIBRARY) --witness $(BUILD)/programs/witness.so \
 	  --reference $(REFERENCE) --named $(NAMED) --select "$$PROGRAMS"
