@@ -16,6 +16,7 @@ static const struct kind* kinds[3];
 static struct object* slots[SLOTS];
 static int actions_left, objects_made, iterations_left;
 static uv_idle_t pacer;
+static uv_async_t waker;
 
 static void open_object(int slot) {
   struct object* object = slots[slot] = malloc(sizeof(*object));
@@ -43,11 +44,12 @@ void close_object(struct object* object) {
   uv_close(&object->as.handle, free_object);
 }
 
+/* The library's own wake-up descriptor comes last. */
 int rank_of_descriptor(int descriptor) {
   for (int slot = 0; slot < SLOTS; slot++)
     if (slots[slot] != NULL && slots[slot]->watched == descriptor && !uv_is_closing(&slots[slot]->as.handle))
       return slot;
-  return -1;
+  return SLOTS;
 }
 
 static void observe(struct object* object) {
@@ -71,7 +73,8 @@ static void act_on(struct object* object) {
 
 static void record_walked(uv_handle_t* handle, void* unused) {
   (void) unused;
-  if (handle != (uv_handle_t*) &pacer) record("walked #%d", ((struct object*) handle)->id);
+  if (handle == (uv_handle_t*) &pacer || handle == (uv_handle_t*) &waker) return;
+  record("walked #%d", ((struct object*) handle)->id);
 }
 
 static void pass_time(void) {
@@ -105,6 +108,8 @@ void called_back(void* handle, const char* event, long value) {
 
 static void pace(uv_idle_t* idle) {
   record("iteration");
+  /* Otherwise, when a send from an I/O callback arrives depends on libuv's leftover wake-ups. */
+  uv_async_send(&waker);
   if (--iterations_left == 0) uv_stop(idle->loop);
 }
 
@@ -120,6 +125,7 @@ static void close_everything(void) {
     if (slots[slot] != NULL) close_object(slots[slot]);
   finish_jobs();
   uv_close((uv_handle_t*) &pacer, NULL);
+  uv_close((uv_handle_t*) &waker, NULL);
   run(UV_RUN_NOWAIT); /* Uses up any uv_stop. */
   run(UV_RUN_NOWAIT);
   REQUIRE(uv_loop_close(&loop) == 0);
@@ -131,7 +137,9 @@ void run_sequence(void) {
   objects_made = 0;
   for (size_t i = 0; i < COUNT(kinds); i++) kinds[i] = all_kinds[below(COUNT(all_kinds))];
   REQUIRE(uv_loop_init(&loop) == 0 && uv_idle_init(&loop, &pacer) == 0 && uv_idle_start(&pacer, pace) == 0);
+  REQUIRE(uv_async_init(&loop, &waker, NULL) == 0);
   uv_unref((uv_handle_t*) &pacer);
+  uv_unref((uv_handle_t*) &waker);
   while (actions_left > 0) {
     act(NULL);
     if (below(4) == 0) run(ONE_OF(UV_RUN_DEFAULT, UV_RUN_ONCE, UV_RUN_NOWAIT));
