@@ -85,15 +85,17 @@ impl Ptr<Loop> {
         let (wakeups, first_new) = (&self.wakeups, self.handles_created.get());
         wakeups.this_pass.absorb(&wakeups.next_pass);
         wakeups.reached.set(0);
+        let mut delivered = false;
         loop {
             self.collect_wakeups();
             // A handle created during the pass waits, or a chain of new handles could hold the loop.
             let Some(entry) = wakeups.this_pass.peek().filter(|entry| entry.handle.serial < first_new) else {
-                return wakeups.reached.get() > 0;
+                return delivered;
             };
             Heap::remove(entry);
             wakeups.reached.set(entry.handle.serial + 1);
             entry.state.acknowledge();
+            delivered = true;
             entry.part::<Handle>().fire();
         }
     }
