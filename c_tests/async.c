@@ -66,6 +66,28 @@ TEST(a_send_to_a_younger_handle_arrives_in_the_same_iteration) {
   STREQ(trace(), "b c a");
 }
 
+static void send_from_io(uv_poll_t* poll, int status, int events) {
+  (void) status, (void) events;
+  OK(uv_poll_stop(poll));
+  OK(uv_async_send(&a));
+}
+
+TEST(a_send_from_an_io_callback_arrives_after_the_check_phase) {
+  static uv_check_t check;
+  static uv_poll_t writable;
+  int ends[2];
+  OK(pipe(ends));
+  OK(uv_poll_init(test_loop(), &writable, ends[1]));
+  OK(uv_poll_start(&writable, UV_WRITABLE, send_from_io));
+  start_check(&check, "check", mark_check);
+  start_async(&a, "a", mark_async);
+  step();
+  step();
+  STREQ(trace(), "check a check");
+  close(ends[0]);
+  close(ends[1]);
+}
+
 static void close_b(uv_async_t* async) {
   mark_async(async);
   uv_close(HANDLE(&b), mark_closed);

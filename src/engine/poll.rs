@@ -71,8 +71,11 @@ impl Ptr<Loop> {
 
     /// Returns how many events there were.
     fn deliver_events(self) -> u64 {
+        // What a descriptor's callback posts waits for the next iteration, as in libuv.
+        let had_mail = self.resources().mailbox.has_mail() || self.has_collected_mail();
         let descriptors = self.deliver_readiness();
-        let mail = self.deliver_finished_jobs().max(u64::from(self.deliver_wakeups()));
+        let mail =
+            if had_mail { self.deliver_finished_jobs().max(u64::from(self.deliver_wakeups())) } else { 0 };
         self.deliver_late_readiness();
         descriptors + mail
     }
