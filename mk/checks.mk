@@ -1,0 +1,41 @@
+# What C programs link against: the binary interface, the exports, the headers and the static library.
+
+.PHONY: test-abi test-exports test-dialects test-static record-abi
+
+test: test-abi test-exports test-dialects test-static
+
+ARCHITECTURE = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+ABI_TOOLS = CC="$(CC)" NM="$(NM)"
+UV_ABI = c_tests/abi/uv-$(ARCHITECTURE).tsv
+GYRE_ABI := c_tests/abi/gyre.tsv
+
+test-abi: $(LIBRARY)
+	@$(if $(wildcard $(UV_ABI)),$(ABI_TOOLS) c_tests/abi/check $(UV_ABI) include/uv.h $<, \
+	  echo "skip uv.h: $(UV_ABI) has not been recorded")
+	@$(ABI_TOOLS) c_tests/abi/check $(GYRE_ABI) include/gyre.h $<
+
+# Only adds to the record, so that a removal or a change goes on failing.
+record-abi:
+	$(ABI_TOOLS) c_tests/abi/describe include/gyre.h >$(BUILD)/gyre-abi.tsv
+	LC_ALL=C sort -u -o $(GYRE_ABI) $(GYRE_ABI) $(BUILD)/gyre-abi.tsv
+
+EVERY_C_TEST := $(patsubst c_tests/%,$(BUILD)/c_tests/%,$(basename $(wildcard c_tests/*.c c_tests/*.cc)))
+
+test-exports: library $(EVERY_C_TEST)
+	@$(ABI_TOOLS) c_tests/abi/exports $(BUILD)/lib c_tests/abi $(EVERY_C_TEST)
+
+# Strict C hides the POSIX types that uv.h needs, so it takes a feature macro, as it does with libuv.
+test-dialects: COMPILE = $(WARNINGS) -fsyntax-only -include $$header /dev/null
+test-dialects:
+	@for header in include/uv.h include/gyre.h; do \
+	  $(CC) -std=gnu89 -xc $(COMPILE) && \
+	  $(CC) -std=c11 -D_POSIX_C_SOURCE=200809L -pedantic -xc $(COMPILE) && \
+	  $(CXX) -std=c++17 -pedantic -xc++ $(COMPILE) || exit 1; \
+	done
+	@echo "dialects: the headers compile as gnu89, C11 and C++17"
+
+$(BUILD)/c_tests/loop_phases-static: c_tests/loop_phases.c $(BUILD)/c_tests/harness.o $(BUILD)/lib/libuv.a
+	$(CC) $(TEST_FLAGS) $(CFLAGS) -Iinclude $^ -o $@ $(SYSTEM_LIBS)
+
+test-static: $(BUILD)/c_tests/loop_phases-static
+	@$(RUNNER) $<
