@@ -469,6 +469,8 @@ typedef enum uv_thread_create_flags {
   UV_THREAD_HAS_STACK_SIZE,
 } uv_thread_create_flags;
 
+typedef void (*uv_getaddrinfo_cb)(uv_getaddrinfo_t *req, int status, struct addrinfo *addresses);
+
 typedef void (*uv_walk_cb)(uv_handle_t *handle, void *arg);
 
 typedef void (*uv_close_cb)(uv_handle_t *handle);
@@ -486,6 +488,8 @@ typedef void (*uv_free_func)(void *block);
 typedef int uv_os_sock_t;
 
 typedef void (*uv_poll_cb)(uv_poll_t *handle, int status, int events);
+
+typedef void (*uv_random_cb)(uv_random_t *req, int status, void *buf, size_t length);
 
 typedef void (*uv_timer_cb)(uv_timer_t *handle);
 
@@ -525,11 +529,7 @@ typedef void (*uv_exit_cb)(uv_process_t *process, int64_t exit_status, int term_
 
 typedef void (*uv_fs_cb)(uv_fs_t *req);
 
-typedef void (*uv_getaddrinfo_cb)(uv_getaddrinfo_t *req, int status, struct addrinfo *addresses);
-
 typedef void (*uv_getnameinfo_cb)(uv_getnameinfo_t *req, int status, const char *host, const char *service);
-
-typedef void (*uv_random_cb)(uv_random_t *req, int status, void *buf, size_t length);
 
 typedef void (*uv_fs_event_cb)(uv_fs_event_t *handle, const char *filename, int events, int status);
 
@@ -1298,6 +1298,67 @@ extern "C" {
 #endif // __cplusplus
 
 /**
+ * Fills `addr` from an address such as "127.0.0.1" and a port.
+ */
+int uv_ip4_addr(const char *ip, int port, struct sockaddr_in *addr);
+
+/**
+ * Fills `addr` from an address such as "fe80::1%eth0" and a port. An unknown zone is ignored.
+ */
+int uv_ip6_addr(const char *ip, int port, struct sockaddr_in6 *addr);
+
+/**
+ * Writes the IP address in `src` as text, or gives `UV_ENOSPC`.
+ */
+int uv_ip4_name(const struct sockaddr_in *src, char *dst, size_t size);
+
+/**
+ * Writes the IP address in `src` as text, without its zone, or gives `UV_ENOSPC`.
+ */
+int uv_ip6_name(const struct sockaddr_in6 *src, char *dst, size_t size);
+
+/**
+ * `uv_ip4_name` or `uv_ip6_name`, by the family of `src`.
+ */
+int uv_ip_name(const struct sockaddr *src, char *dst, size_t size);
+
+/**
+ * Writes the 4 or 16 bytes at `src` as text. On an error, `dst` is unchanged.
+ */
+int uv_inet_ntop(int af, const void *src, char *dst, size_t size);
+
+/**
+ * Parses `src` into the 4 or 16 bytes at `dst`. On an error, `dst` is unchanged.
+ */
+int uv_inet_pton(int af, const char *src, void *dst);
+
+/**
+ * The name of a network interface. `*size` is the capacity, and becomes the length.
+ */
+int uv_if_indextoname(unsigned int ifindex, char *buffer, size_t *size);
+
+/**
+ * What follows the `%` in a scoped IPv6 address: on Unix, the same as `uv_if_indextoname`.
+ */
+int uv_if_indextoiid(unsigned int ifindex, char *buffer, size_t *size);
+
+/**
+ * getaddrinfo(3) on the pool, or at once if `cb` is NULL. `node` is UTF-8. Free the result, which is
+ * also in `req->addrinfo`, with `uv_freeaddrinfo`.
+ */
+int uv_getaddrinfo(uv_loop_t *loop,
+                   uv_getaddrinfo_t *req,
+                   uv_getaddrinfo_cb cb,
+                   const char *node,
+                   const char *service,
+                   const struct addrinfo *hints);
+
+/**
+ * Frees the result of `uv_getaddrinfo`, which may be NULL.
+ */
+void uv_freeaddrinfo(struct addrinfo *addresses);
+
+/**
  * The error's name, such as "EINVAL".
  */
 const char *uv_err_name(int error);
@@ -1541,6 +1602,17 @@ int uv_poll_start(uv_poll_t *poll, int events, uv_poll_cb cb);
 int uv_poll_stop(uv_poll_t *poll);
 
 /**
+ * Fills all of `buf` with cryptographically strong bytes. `flags` must be zero. Without `cb` it is
+ * synchronous, and needs neither `loop` nor `req`.
+ */
+int uv_random(uv_loop_t *loop,
+              uv_random_t *req,
+              void *buf,
+              size_t buflen,
+              unsigned int flags,
+              uv_random_cb cb);
+
+/**
  * Cancels a pool request that has not started, or gives `UV_EBUSY`. Its callback still runs.
  */
 int uv_cancel(uv_req_t *req);
@@ -1664,6 +1736,27 @@ int uv_check_stop(uv_check_t *check);
  * Runs `work_cb` on the pool, then `after_work_cb`, which may be NULL, on the loop.
  */
 int uv_queue_work(uv_loop_t *loop, uv_work_t *req, uv_work_cb work_cb, uv_after_work_cb after_work_cb);
+
+/**
+ * How many bytes of WTF-8 `utf16` makes, without a NUL. If it ends in NUL, `utf16_len` may be -1.
+ */
+size_t uv_utf16_length_as_wtf8(const uint16_t *utf16, ssize_t utf16_len);
+
+/**
+ * Converts into `*wtf8`, which has room for `*wtf8_len` bytes and a NUL, and sets `*wtf8_len` to the
+ * whole length. If `*wtf8` is NULL, allocates it for the caller to free; if `wtf8` is, only measures.
+ */
+int uv_utf16_to_wtf8(const uint16_t *utf16, ssize_t utf16_len, char **wtf8, size_t *wtf8_len);
+
+/**
+ * How many units of UTF-16 `wtf8` makes, NUL included, or -1 if it is malformed.
+ */
+ssize_t uv_wtf8_length_as_utf16(const char *wtf8);
+
+/**
+ * Converts `wtf8` into `utf16`, which has room for `utf16_len` units, NUL included.
+ */
+void uv_wtf8_to_utf16(const char *wtf8, uint16_t *utf16, size_t utf16_len);
 
 #ifdef __cplusplus
 }  // extern "C"

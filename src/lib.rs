@@ -20,6 +20,9 @@ mod pool;
 #[forbid(unsafe_code)]
 mod handoff;
 
+#[forbid(unsafe_code)]
+mod text;
+
 mod sys;
 
 mod raw;

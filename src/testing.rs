@@ -15,3 +15,9 @@ impl Random {
         ((u128::from(self.0) * u128::from(limit)) >> 64) as u64
     }
 }
+
+/// How many inputs a property test tries: `usual`, times `FUZZ_ROUNDS` if that is set.
+pub fn rounds(usual: u64) -> u64 {
+    let factor = std::env::var("FUZZ_ROUNDS").map_or(Ok(1), |text| text.trim().parse());
+    usual * factor.expect("FUZZ_ROUNDS is a whole number")
+}

@@ -15,7 +15,9 @@
 
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod address;
 mod convert;
+mod dns;
 mod error_text;
 mod event_loop;
 mod gyre;
@@ -23,8 +25,10 @@ mod handle;
 mod layout;
 mod library;
 mod poll;
+mod random;
 mod request;
 mod timer;
 mod wakeup;
 mod watcher;
 mod work;
+mod wtf8;

@@ -1,3 +1,5 @@
 //! Operations that run on the pool, one module per kind.
 
+pub mod dns;
+pub mod random;
 pub mod work;

@@ -17,7 +17,9 @@
 pub mod clock;
 pub mod fd;
 mod interest;
+pub mod interface;
 mod linux;
+pub mod resolver;
 pub mod settings;
 pub mod worker_thread;
 

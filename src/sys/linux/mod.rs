@@ -1,7 +1,11 @@
 //! The Linux back end.
 
 mod epoll;
+mod random;
+mod resolver;
 mod runtime;
 
 pub use epoll::{Event, PEER_CLOSED_EVENT, Poller, Waker};
+pub use random::fill_random;
+pub use resolver::EXTRA_RESOLVER_ERRORS;
 pub use runtime::{errno, name_this_thread, set_errno, stderr_stream, usable_cpus};

@@ -1,0 +1,92 @@
+//! Name lookups. One without a callback runs at once, and needs no loop.
+
+use std::cell::Cell;
+use std::ffi::{CStr, CString};
+use std::ptr::null_mut;
+
+use libc::addrinfo;
+
+use crate::abi::{Error, RequestType, Result, uv_getaddrinfo_cb};
+use crate::engine::{Loop, PoolRequest, Request};
+use crate::pool::JobKind;
+use crate::raw::alloc::try_c_string;
+use crate::raw::{Ptr, Vacant, embeds};
+use crate::sys::resolver::{self, Hints};
+use crate::text::idna;
+
+#[derive(Default)]
+pub struct Query {
+    host: Option<CString>,
+    service: Option<CString>,
+    hints: Option<Hints>,
+}
+
+impl Query {
+    pub fn new(host: Option<&CStr>, service: Option<&CStr>, hints: Option<Hints>) -> Result<Self> {
+        host.or(service).ok_or(Error::EINVAL)?;
+        let copy = |text: &CStr| try_c_string(text.to_bytes());
+        Ok(Self {
+            host: host.map(|host| copy(idna::to_ascii(host, &mut [0; _])?)).transpose()?,
+            service: service.map(copy).transpose()?,
+            hints,
+        })
+    }
+}
+
+/// From a name to its addresses.
+#[repr(C)]
+pub struct AddressLookup {
+    request: Request,
+    pub event_loop: Option<Ptr<Loop>>,
+    on_done: uv_getaddrinfo_cb,
+    query: Cell<Query>,
+    outcome: Cell<Result<()>>,
+    pub found: Cell<*mut addrinfo>,
+}
+
+embeds!(AddressLookup, request: Request);
+
+impl AddressLookup {
+    pub fn start(
+        event_loop: Option<Ptr<Loop>>,
+        place: Vacant<Self>,
+        query: Query,
+        on_done: uv_getaddrinfo_cb,
+    ) -> Result<()> {
+        let this = place.fill(Self {
+            request: Request::new(RequestType::UV_GETADDRINFO),
+            event_loop,
+            on_done,
+            query: Cell::new(query),
+            outcome: Cell::new(Ok(())),
+            found: Cell::new(null_mut()),
+        });
+        if on_done.is_none() {
+            Self::run(this);
+            return this.outcome.get();
+        }
+        submit(event_loop, this).inspect_err(|_| drop(this.query.take()))
+    }
+}
+
+impl PoolRequest for AddressLookup {
+    const KIND: JobKind = JobKind::Lookup;
+
+    fn run(this: Ptr<Self>) {
+        let Query { host, service, hints } = this.query.take();
+        let found = resolver::addresses_of(host.as_deref(), service.as_deref(), hints);
+        this.outcome.set(found.map(|found| this.found.set(found)));
+    }
+
+    fn finish(this: Ptr<Self>, ran: Result<()>) {
+        drop(this.query.take());
+        let status = Error::status(ran.or(Err(Error::EAI_CANCELED)).and(this.outcome.get()));
+        if let (Some(event_loop), Some(on_done)) = (this.event_loop, this.on_done) {
+            event_loop.invoke(RequestType::UV_GETADDRINFO, on_done, (this.as_c(), status, this.found.get()));
+        }
+    }
+}
+
+fn submit<T: PoolRequest>(event_loop: Option<Ptr<Loop>>, lookup: Ptr<T>) -> Result<()> {
+    event_loop.ok_or(Error::EINVAL)?.submit(lookup)
+}

@@ -1,0 +1,5 @@
+//! Conversions of text: IP addresses, international host names and WTF-8.
+
+pub mod address;
+pub mod idna;
+pub mod wtf8;
