@@ -118,7 +118,7 @@ impl Ptr<Request> {
             return Ok(());
         }
         let job: Ptr<Job> = self.part();
-        if !job.withdraw() {
+        if !self.cancellable.get() || !job.withdraw() {
             return Err(Error::EBUSY);
         }
         self.cancelled.set(true);

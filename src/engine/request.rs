@@ -13,6 +13,7 @@ pub struct Request {
     pub data: UserData,
     pub kind: RequestType,
     pub(super) cancelled: Cell<bool>,
+    pub(super) cancellable: Cell<bool>,
     outstanding: Link,
     /// Used by those that run on the pool.
     pub(super) job: Job,
@@ -28,9 +29,15 @@ impl Request {
             data: Cell::new(null_mut()),
             kind,
             cancelled: Cell::new(false),
+            cancellable: Cell::new(true),
             outstanding: Link::new(),
             job: Job::default(),
         }
+    }
+
+    /// For a request that has done part of its work before it goes to the pool.
+    pub fn forbid_cancelling(&self) {
+        self.cancellable.set(false);
     }
 }
 
