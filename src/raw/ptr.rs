@@ -112,6 +112,20 @@ impl<T> Vacant<T> {
         NonNull::new(pointer).map(Self)
     }
 
+    /// Whether `address` lies in the memory that [`Self::fill`] overwrites.
+    pub fn holds<U>(&self, address: *const U) -> bool {
+        address.addr().wrapping_sub(self.0.addr().get()) < size_of::<T>()
+    }
+
+    /// Whatever an earlier use of the memory left in one field, for carrying it over.
+    pub fn leftover<Field>(&self) -> Cell<MaybeUninit<Field>>
+    where
+        T: Embeds<Cell<MaybeUninit<Field>>>,
+    {
+        // SAFETY: the field is in bounds, and any bytes are valid for its type.
+        unsafe { self.0.byte_add(T::OFFSET).cast().read() }
+    }
+
     /// Moves `value` in, but keeps `data`, which C may have set already.
     #[inline]
     pub fn fill(self, value: T) -> Ptr<T> {

@@ -16,6 +16,7 @@
 
 pub mod clock;
 pub mod fd;
+pub mod fs;
 mod interest;
 pub mod interface;
 mod linux;

@@ -1,6 +1,9 @@
 //! The Linux back end.
 
 mod epoll;
+pub mod file_shortcuts;
+pub mod file_status;
+pub mod inotify;
 mod random;
 mod resolver;
 mod runtime;

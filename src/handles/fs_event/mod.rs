@@ -1,0 +1,71 @@
+//! File event handles: the kernel's notices of changes to a file, a folder or a tree of folders.
+
+mod hub;
+mod subscription;
+mod tree;
+mod watches;
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_uint};
+
+use hub::Hub;
+use watches::SubscriptionId;
+
+use crate::abi::{Error, HandleType, Result, UV_FS_EVENT_RECURSIVE, uv_fs_event_cb};
+use crate::engine::{Handle, HandleKind, Loop};
+use crate::raw::{Ptr, Vacant, embeds};
+
+#[repr(C)]
+pub struct FsEvent {
+    handle: Handle,
+    on_event: Cell<uv_fs_event_cb>,
+    subscription: Cell<Option<(Ptr<Hub>, SubscriptionId)>>,
+}
+
+embeds!(FsEvent, handle: Handle);
+
+impl FsEvent {
+    pub fn init(event_loop: Ptr<Loop>, place: Vacant<Self>) {
+        let handle = Handle::new::<Self>(event_loop);
+        event_loop.adopt(place, Self { handle, on_event: Cell::new(None), subscription: Cell::new(None) });
+    }
+}
+
+impl HandleKind for FsEvent {
+    const TYPE: HandleType = HandleType::UV_FS_EVENT;
+
+    fn close(watcher: Ptr<Self>) {
+        watcher.stop();
+    }
+}
+
+impl Ptr<FsEvent> {
+    pub fn start(self, on_event: uv_fs_event_cb, path: Option<&CStr>, flags: c_uint) -> Result<()> {
+        self.handle.ensure_open()?;
+        if self.handle.is_active() || on_event.is_none() {
+            return Err(Error::EINVAL);
+        }
+        let path = path.ok_or(Error::EFAULT)?;
+        let hub = Hub::of(self.handle.event_loop)?;
+        let id = hub.subscribe(self, path, flags & UV_FS_EVENT_RECURSIVE as c_uint != 0)?;
+        self.subscription.set(Some((hub, id)));
+        self.on_event.set(on_event);
+        self.handle.activate();
+        Ok(())
+    }
+
+    pub fn stop(self) {
+        if let Some((hub, id)) = self.subscription.take() {
+            hub.unsubscribe(id);
+        }
+        self.handle.deactivate();
+    }
+
+    /// Lends out the path given to `start`, or none if the handle is stopped.
+    pub fn with_path<T>(self, read: impl FnOnce(Option<&CStr>) -> T) -> T {
+        match self.subscription.get() {
+            Some((hub, id)) => read(hub.path(id).as_deref()),
+            None => read(None),
+        }
+    }
+}

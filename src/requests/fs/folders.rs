@@ -1,0 +1,85 @@
+//! Requests that list a folder, all at once or in batches.
+
+use std::cell::Cell;
+use std::ffi::CStr;
+use std::mem::MaybeUninit;
+use std::ptr::{null, null_mut};
+
+use super::{FsRequest, Output};
+use crate::abi::{Error, Result, uv_dirent_t, uv_dirent_type_t};
+use crate::raw::Ptr;
+use crate::raw::alloc::{try_box, try_push};
+use crate::sys::fs::{Entry, Folder};
+
+/// The caller's array for the entries of one `uv_fs_readdir`.
+pub type Batch = Ptr<[Cell<MaybeUninit<uv_dirent_t>>]>;
+
+/// What C knows as `uv_dir_t`.
+#[repr(C)]
+pub struct OpenFolder {
+    pub batch: Cell<*mut uv_dirent_t>,
+    pub batch_len: Cell<usize>,
+    reserved: MaybeUninit<[usize; 4]>,
+    folder: Folder,
+}
+
+pub(super) struct Listing {
+    entries: Vec<Entry>,
+    given_out: Cell<usize>,
+}
+
+fn to_c(entry: &Entry) -> uv_dirent_t {
+    uv_dirent_t { name: entry.name.as_ptr(), r#type: entry.kind as uv_dirent_type_t }
+}
+
+impl FsRequest {
+    pub(super) fn scan_folder(&self, path: &CStr) -> Result<usize> {
+        self.keep_entries(Folder::sorted_entries(path)?)
+    }
+
+    /// The end frees the listing, so a scan that is read to it needs no cleanup.
+    pub fn next_scanned(&self) -> Result<uv_dirent_t> {
+        if let Ok(code @ ..0) = i32::try_from(self.result.get()) {
+            return Err(Error::from_errno(code.wrapping_neg()));
+        }
+        if let Some(Output::Listing(Listing { entries, given_out })) = self.output.get().as_deref()
+            && let Some(entry) = entries.get(given_out.replace(given_out.get() + 1))
+        {
+            return Ok(to_c(entry));
+        }
+        self.pointer.set(null());
+        self.output.take();
+        Err(Error::EOF)
+    }
+
+    /// The folder is the caller's from here on, until `uv_fs_closedir`.
+    pub(super) fn open_folder(&self, path: &CStr) -> Result<()> {
+        let folder = try_box(OpenFolder {
+            batch: Cell::new(null_mut()),
+            batch_len: Cell::new(0),
+            reserved: MaybeUninit::zeroed(),
+            folder: Folder::open(path)?,
+        })?;
+        self.pointer.set(Box::into_raw(folder).cast());
+        Ok(())
+    }
+
+    pub(super) fn read_folder(&self, folder: Ptr<OpenFolder>, batch: Batch) -> Result<usize> {
+        let mut entries = Vec::new();
+        while entries.len() < batch.len()
+            && let Some(entry) = folder.folder.next_entry()?
+        {
+            batch[entries.len()].set(MaybeUninit::new(to_c(&entry)));
+            try_push(&mut entries, entry)?;
+        }
+        self.keep_entries(entries).inspect(|_| self.pointer.set(folder.as_raw().cast()))
+    }
+
+    fn keep_entries(&self, entries: Vec<Entry>) -> Result<usize> {
+        let count = entries.len();
+        if count > 0 {
+            self.keep(Output::Listing(Listing { entries, given_out: Cell::new(0) }))?;
+        }
+        Ok(count)
+    }
+}

@@ -1,0 +1,170 @@
+//! File requests. Without a callback one runs at once; with one it runs on the pool.
+
+mod cached_read;
+mod copy;
+mod folders;
+mod input;
+mod operation;
+mod transfer;
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::mem::MaybeUninit;
+use std::os::fd::RawFd;
+use std::ptr::null;
+
+use cached_read::{Hindrance, ReadOrder};
+use folders::Listing;
+pub use folders::{Batch, OpenFolder};
+pub use input::Arguments;
+use input::Input;
+pub use operation::Operation;
+
+use crate::abi::{Error, FsType, RequestType, Result, uv_fs_cb, uv_stat_t, uv_statfs_s};
+use crate::engine::{Loop, PoolRequest, Request};
+use crate::pool::JobKind;
+use crate::raw::{Buffer, Owned, Ptr, Vacant, embeds};
+
+/// Programs overwrite the public fields, so those only mirror what the private ones own. They also clean
+/// up requests that they have merely zeroed, so all zeros must be a request that owns nothing.
+#[repr(C)]
+pub struct FsRequest {
+    request: Request,
+    pub kind: c_int,
+    pub event_loop: Option<Ptr<Loop>>,
+    pub on_done: uv_fs_cb,
+    pub result: Cell<isize>,
+    pub pointer: Cell<*const c_void>,
+    pub path: Cell<*const c_char>,
+    pub status: Cell<MaybeUninit<uv_stat_t>>,
+    pub new_path: Cell<*const c_char>,
+    pub file: RawFd,
+    /// How much of a read was done on the loop's thread.
+    already_read: Cell<u32>,
+    hindrance: Cell<Hindrance>,
+    pub buffers: Cell<*const Buffer>,
+    operation: Operation,
+    input: RefCell<Input>,
+    output: Owned<Output>,
+}
+
+embeds!(FsRequest, request: Request);
+embeds!(FsRequest, status: Cell<MaybeUninit<uv_stat_t>>);
+
+/// What `pointer` leads to, until the request is cleaned up.
+enum Output {
+    Text(CString),
+    FileSystem(uv_statfs_s),
+    Listing(Listing),
+}
+
+impl FsRequest {
+    /// Returns the result of a synchronous request, and zero for one that has been queued. A request
+    /// that is refused is initialised all the same.
+    pub fn start(
+        event_loop: Option<Ptr<Loop>>,
+        place: Vacant<Self>,
+        kind: FsType,
+        operation: Operation,
+        arguments: Arguments,
+        on_done: uv_fs_cb,
+    ) -> Result<c_int> {
+        let (file, [path, new_path]) = (arguments.file(), arguments.paths());
+        // A request may be reused with the path that it still holds.
+        let keep_paths = on_done.is_some() || [path, new_path].iter().any(|path| place.holds(path.as_ptr()));
+        let (input, accepted) = match operation.validate().and_then(|()| Input::new(arguments, keep_paths)) {
+            Ok(input) => (input, Ok(())),
+            Err(error) => (Input::Nothing, Err(error)),
+        };
+        let status = place.leftover();
+        let this = place.fill(Self {
+            request: Request::new(RequestType::UV_FS),
+            kind: kind as c_int,
+            event_loop,
+            on_done,
+            result: Cell::new(0),
+            pointer: Cell::new(null()),
+            path: Cell::new(null()),
+            status,
+            new_path: Cell::new(null()),
+            file,
+            already_read: Cell::new(0),
+            hindrance: Cell::new(Hindrance::None),
+            buffers: Cell::new(null()),
+            operation,
+            input: RefCell::new(input),
+            output: Owned::empty(),
+        });
+        let started = accepted.and_then(|()| {
+            this.publish_input([path, new_path]);
+            if on_done.is_some() {
+                return this.queue().map(|()| 0).inspect_err(|_| this.clean_up());
+            }
+            this.set_result(this.execute([path, new_path]));
+            // A count beyond `int` must not look like an error.
+            Ok(c_int::try_from(this.result.get()).unwrap_or(c_int::MAX))
+        });
+        started.inspect_err(|&error| this.set_result(Err(error)))
+    }
+
+    /// Points the public fields at the input. `lent` are the caller's own paths.
+    fn publish_input(&self, lent: [&CStr; 2]) {
+        let input = self.input.borrow();
+        let fields = [&self.path, &self.new_path].into_iter().take(input.path_count());
+        fields.zip(input.paths().unwrap_or(lent)).for_each(|(field, path)| field.set(path.as_ptr()));
+        if let Input::Buffers(buffers) = &*input {
+            self.buffers.set(buffers.remaining().as_ptr());
+        }
+    }
+
+    fn set_result(&self, result: Result<usize>) {
+        self.result.set(result.map_or_else(|error| error.code() as isize, usize::cast_signed));
+    }
+
+    /// Programs often do not clean up after reads and writes, since libuv keeps nothing for them.
+    fn release_buffers(&self) {
+        if !self.buffers.replace(null()).is_null() {
+            self.input.replace(Input::Nothing);
+        }
+    }
+
+    pub fn clean_up(&self) {
+        self.path.set(null());
+        self.new_path.set(null());
+        self.pointer.set(null());
+        self.buffers.set(null());
+        self.output.take();
+        // It stays borrowed if a signal handler jumped out of a synchronous call.
+        if let Ok(mut input) = self.input.try_borrow_mut() {
+            *input = Input::Nothing;
+        }
+    }
+}
+
+impl Ptr<FsRequest> {
+    fn queue(self) -> Result<()> {
+        let event_loop = self.event_loop.ok_or(Error::EINVAL)?;
+        if !self.operation.touches_content() {
+            return event_loop.submit(self);
+        }
+        event_loop.service(|| Ok(ReadOrder::default()))?.submit(event_loop, self)
+    }
+}
+
+impl PoolRequest for FsRequest {
+    const KIND: JobKind = JobKind::File;
+
+    fn run(this: Ptr<Self>) {
+        this.set_result(this.execute([c""; 2]));
+    }
+
+    fn finish(this: Ptr<Self>, outcome: Result<()>) {
+        let (Some(event_loop), Some(on_done)) = (this.event_loop, this.on_done) else { return };
+        ReadOrder::note_finished(event_loop, this.hindrance.get());
+        if let Err(error) = outcome {
+            this.set_result(Err(error));
+        }
+        this.release_buffers();
+        event_loop.invoke(RequestType::UV_FS, on_done, (this.as_c(),));
+    }
+}
