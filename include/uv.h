@@ -473,6 +473,59 @@ typedef void (*uv_getaddrinfo_cb)(uv_getaddrinfo_t *req, int status, struct addr
 
 typedef void (*uv_walk_cb)(uv_handle_t *handle, void *arg);
 
+typedef void (*uv_fs_cb)(uv_fs_t *req);
+
+typedef int uv_file;
+
+/**
+ * A span of memory, laid out like `struct iovec`.
+ */
+typedef struct uv_buf_t {
+  char *base;
+  size_t len;
+} uv_buf_t;
+
+typedef uid_t uv_uid_t;
+
+typedef gid_t uv_gid_t;
+
+/**
+ * A file time.
+ */
+typedef struct uv_timespec_t {
+  long tv_sec;
+  long tv_nsec;
+} uv_timespec_t;
+
+/**
+ * The status of a file.
+ */
+typedef struct uv_stat_t {
+  uint64_t st_dev;
+  uint64_t st_mode;
+  uint64_t st_nlink;
+  uint64_t st_uid;
+  uint64_t st_gid;
+  uint64_t st_rdev;
+  uint64_t st_ino;
+  uint64_t st_size;
+  uint64_t st_blksize;
+  uint64_t st_blocks;
+  uint64_t st_flags;
+  uint64_t st_gen;
+  struct uv_timespec_t st_atim;
+  struct uv_timespec_t st_mtim;
+  struct uv_timespec_t st_ctim;
+  struct uv_timespec_t st_birthtim;
+} uv_stat_t;
+
+typedef void (*uv_fs_event_cb)(uv_fs_event_t *handle, const char *filename, int events, int status);
+
+typedef void (*uv_fs_poll_cb)(uv_fs_poll_t *handle,
+                              int status,
+                              const struct uv_stat_t *previous,
+                              const struct uv_stat_t *current);
+
 typedef void (*uv_close_cb)(uv_handle_t *handle);
 
 typedef int uv_os_fd_t;
@@ -505,14 +558,6 @@ typedef void (*uv_work_cb)(uv_work_t *req);
 
 typedef void (*uv_after_work_cb)(uv_work_t *req, int status);
 
-/**
- * A span of memory, laid out like `struct iovec`.
- */
-typedef struct uv_buf_t {
-  char *base;
-  size_t len;
-} uv_buf_t;
-
 typedef void (*uv_alloc_cb)(uv_handle_t *handle, size_t suggested_size, struct uv_buf_t *buf);
 
 typedef void (*uv_read_cb)(uv_stream_t *stream, ssize_t nread, const struct uv_buf_t *buf);
@@ -527,46 +572,7 @@ typedef void (*uv_connection_cb)(uv_stream_t *server, int status);
 
 typedef void (*uv_exit_cb)(uv_process_t *process, int64_t exit_status, int term_signal);
 
-typedef void (*uv_fs_cb)(uv_fs_t *req);
-
 typedef void (*uv_getnameinfo_cb)(uv_getnameinfo_t *req, int status, const char *host, const char *service);
-
-typedef void (*uv_fs_event_cb)(uv_fs_event_t *handle, const char *filename, int events, int status);
-
-/**
- * A file time.
- */
-typedef struct uv_timespec_t {
-  long tv_sec;
-  long tv_nsec;
-} uv_timespec_t;
-
-/**
- * The status of a file.
- */
-typedef struct uv_stat_t {
-  uint64_t st_dev;
-  uint64_t st_mode;
-  uint64_t st_nlink;
-  uint64_t st_uid;
-  uint64_t st_gid;
-  uint64_t st_rdev;
-  uint64_t st_ino;
-  uint64_t st_size;
-  uint64_t st_blksize;
-  uint64_t st_blocks;
-  uint64_t st_flags;
-  uint64_t st_gen;
-  struct uv_timespec_t st_atim;
-  struct uv_timespec_t st_mtim;
-  struct uv_timespec_t st_ctim;
-  struct uv_timespec_t st_birthtim;
-} uv_stat_t;
-
-typedef void (*uv_fs_poll_cb)(uv_fs_poll_t *handle,
-                              int status,
-                              const struct uv_stat_t *previous,
-                              const struct uv_stat_t *current);
 
 typedef void (*uv_signal_cb)(uv_signal_t *handle, int signum);
 
@@ -1076,13 +1082,7 @@ typedef struct uv_lib_t {
   char *errmsg;
 } uv_lib_t;
 
-typedef int uv_file;
-
 typedef pid_t uv_pid_t;
-
-typedef uid_t uv_uid_t;
-
-typedef gid_t uv_gid_t;
 
 /**
  * The stream or descriptor that `flags` calls for.
@@ -1482,6 +1482,296 @@ void *uv_loop_get_data(const uv_loop_t *loop);
  * Sets `loop->data`.
  */
 void uv_loop_set_data(uv_loop_t *loop, void *data);
+
+/**
+ * Opens a file, close-on-exec. The result is its descriptor.
+ */
+int uv_fs_open(uv_loop_t *loop, uv_fs_t *req, const char *path, int flags, int mode, uv_fs_cb cb);
+
+/**
+ * Closes a descriptor.
+ */
+int uv_fs_close(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+
+/**
+ * Reads once into `bufs`. A negative `offset` stands for the file position.
+ */
+int uv_fs_read(uv_loop_t *loop,
+               uv_fs_t *req,
+               uv_file file,
+               const struct uv_buf_t *bufs,
+               unsigned int nbufs,
+               int64_t offset,
+               uv_fs_cb cb);
+
+/**
+ * Writes all of `bufs`, unless an error stops it. A negative `offset` stands for the file position.
+ */
+int uv_fs_write(uv_loop_t *loop,
+                uv_fs_t *req,
+                uv_file file,
+                const struct uv_buf_t *bufs,
+                unsigned int nbufs,
+                int64_t offset,
+                uv_fs_cb cb);
+
+/**
+ * Sets a file's length.
+ */
+int uv_fs_ftruncate(uv_loop_t *loop, uv_fs_t *req, uv_file file, int64_t offset, uv_fs_cb cb);
+
+/**
+ * Flushes a file's data and metadata to its device.
+ */
+int uv_fs_fsync(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+
+/**
+ * Flushes a file's data, and only the metadata needed to read it back.
+ */
+int uv_fs_fdatasync(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+
+/**
+ * Copies up to `length` bytes to the position of `out_fd`. The result is their number.
+ */
+int uv_fs_sendfile(uv_loop_t *loop,
+                   uv_fs_t *req,
+                   uv_file out_fd,
+                   uv_file in_fd,
+                   int64_t in_offset,
+                   size_t length,
+                   uv_fs_cb cb);
+
+/**
+ * Copies a file's content and mode. `flags` are `UV_FS_COPYFILE_*`. A partial copy is removed.
+ */
+int uv_fs_copyfile(uv_loop_t *loop,
+                   uv_fs_t *req,
+                   const char *path,
+                   const char *new_path,
+                   int flags,
+                   uv_fs_cb cb);
+
+/**
+ * Gives the next entry found by `uv_fs_scandir`, or `UV_EOF`, which also frees their names.
+ */
+int uv_fs_scandir_next(uv_fs_t *req, uv_dirent_t *ent);
+
+/**
+ * Lists a directory, sorted and without `.` and `..`. The result is the number of entries.
+ */
+int uv_fs_scandir(uv_loop_t *loop, uv_fs_t *req, const char *path, int flags, uv_fs_cb cb);
+
+/**
+ * Points `req->ptr` at a new `uv_dir_t`, which only `uv_fs_closedir` frees.
+ */
+int uv_fs_opendir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/**
+ * Fills `dir->dirents` with up to `dir->nentries` entries, whose names last until the cleanup.
+ */
+int uv_fs_readdir(uv_loop_t *loop, uv_fs_t *req, uv_dir_t *dir, uv_fs_cb cb);
+
+/**
+ * Closes and frees a directory from `uv_fs_opendir`.
+ */
+int uv_fs_closedir(uv_loop_t *loop, uv_fs_t *req, uv_dir_t *dir, uv_fs_cb cb);
+
+/**
+ * Fills in `req->statbuf`.
+ */
+int uv_fs_stat(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/**
+ * As `uv_fs_stat`, but describes a symbolic link itself.
+ */
+int uv_fs_lstat(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/**
+ * As `uv_fs_stat`, for an open file.
+ */
+int uv_fs_fstat(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+
+/**
+ * Points `req->ptr` at the `uv_statfs_t` of the file system that holds `path`.
+ */
+int uv_fs_statfs(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/**
+ * Checks for `F_OK`, or for any of `R_OK`, `W_OK` and `X_OK`.
+ */
+int uv_fs_access(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
+
+/**
+ * Sets a file's permissions.
+ */
+int uv_fs_chmod(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
+
+/**
+ * As `uv_fs_chmod`, for an open file.
+ */
+int uv_fs_fchmod(uv_loop_t *loop, uv_fs_t *req, uv_file file, int mode, uv_fs_cb cb);
+
+/**
+ * Sets a file's user and group. -1 leaves one as it is.
+ */
+int uv_fs_chown(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_uid_t uid, uv_gid_t gid, uv_fs_cb cb);
+
+/**
+ * As `uv_fs_chown`, but changes a symbolic link itself.
+ */
+int uv_fs_lchown(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_uid_t uid, uv_gid_t gid, uv_fs_cb cb);
+
+/**
+ * As `uv_fs_chown`, for an open file.
+ */
+int uv_fs_fchown(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_uid_t uid, uv_gid_t gid, uv_fs_cb cb);
+
+/**
+ * Sets a file's times, each to seconds since 1970, `UV_FS_UTIME_NOW` or `UV_FS_UTIME_OMIT`.
+ */
+int uv_fs_utime(uv_loop_t *loop, uv_fs_t *req, const char *path, double atime, double mtime, uv_fs_cb cb);
+
+/**
+ * As `uv_fs_utime`, but changes a symbolic link itself.
+ */
+int uv_fs_lutime(uv_loop_t *loop, uv_fs_t *req, const char *path, double atime, double mtime, uv_fs_cb cb);
+
+/**
+ * As `uv_fs_utime`, for an open file.
+ */
+int uv_fs_futime(uv_loop_t *loop, uv_fs_t *req, uv_file file, double atime, double mtime, uv_fs_cb cb);
+
+/**
+ * Moves `path` to `new_path`, replacing what is there.
+ */
+int uv_fs_rename(uv_loop_t *loop, uv_fs_t *req, const char *path, const char *new_path, uv_fs_cb cb);
+
+/**
+ * Removes a name that is not a directory.
+ */
+int uv_fs_unlink(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/**
+ * Makes `new_path` another name for `path`.
+ */
+int uv_fs_link(uv_loop_t *loop, uv_fs_t *req, const char *path, const char *new_path, uv_fs_cb cb);
+
+/**
+ * Makes `new_path` a symbolic link to `path`. The flags matter only on Windows.
+ */
+int uv_fs_symlink(uv_loop_t *loop,
+                  uv_fs_t *req,
+                  const char *path,
+                  const char *new_path,
+                  int flags,
+                  uv_fs_cb cb);
+
+/**
+ * Points `req->ptr` at the text of a symbolic link.
+ */
+int uv_fs_readlink(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/**
+ * Points `req->ptr` at the absolute path, with every link resolved.
+ */
+int uv_fs_realpath(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/**
+ * Makes a directory.
+ */
+int uv_fs_mkdir(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
+
+/**
+ * Removes an empty directory.
+ */
+int uv_fs_rmdir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/**
+ * Makes a directory named by filling in the `XXXXXX` that ends `tpl`. The name is in `req->path`.
+ */
+int uv_fs_mkdtemp(uv_loop_t *loop, uv_fs_t *req, const char *tpl, uv_fs_cb cb);
+
+/**
+ * As `uv_fs_mkdtemp`, for a file. The result is its descriptor.
+ */
+int uv_fs_mkstemp(uv_loop_t *loop, uv_fs_t *req, const char *tpl, uv_fs_cb cb);
+
+/**
+ * Frees what a finished or refused request holds. Doing it twice is harmless.
+ */
+void uv_fs_req_cleanup(uv_fs_t *req);
+
+/**
+ * Reads `req->fs_type`.
+ */
+uv_fs_type uv_fs_get_type(const uv_fs_t *req);
+
+/**
+ * Reads `req->result`.
+ */
+ssize_t uv_fs_get_result(const uv_fs_t *req);
+
+/**
+ * The `errno` of a request that failed.
+ */
+int uv_fs_get_system_error(const uv_fs_t *req);
+
+/**
+ * Reads `req->ptr`.
+ */
+void *uv_fs_get_ptr(const uv_fs_t *req);
+
+/**
+ * Reads `req->path`.
+ */
+const char *uv_fs_get_path(const uv_fs_t *req);
+
+/**
+ * The address of `req->statbuf`.
+ */
+struct uv_stat_t *uv_fs_get_statbuf(uv_fs_t *req);
+
+/**
+ * Prepares a file event handle.
+ */
+int uv_fs_event_init(uv_loop_t *loop, uv_fs_event_t *handle);
+
+/**
+ * Calls `cb` for each change to a file, or to a directory's entries. With `UV_FS_EVENT_RECURSIVE` it
+ * covers subdirectories too, names are relative to `path`, and `UV_ENOSPC` means no watches are left.
+ * A NULL name means that events were lost, so anything may have changed.
+ */
+int uv_fs_event_start(uv_fs_event_t *handle, uv_fs_event_cb cb, const char *path, unsigned int flags);
+
+/**
+ * Stops the callbacks, even for changes that have happened already.
+ */
+int uv_fs_event_stop(uv_fs_event_t *handle);
+
+/**
+ * Copies the watched path. `*size` is the capacity, then the length, or with `UV_ENOBUFS` the need.
+ */
+int uv_fs_event_getpath(uv_fs_event_t *handle, char *buffer, size_t *size);
+
+/**
+ * Prepares a file poll handle.
+ */
+int uv_fs_poll_init(uv_loop_t *loop, uv_fs_poll_t *handle);
+
+/**
+ * Takes the status of `path` every `interval` milliseconds, and calls `poll_cb` for each change or new error.
+ */
+int uv_fs_poll_start(uv_fs_poll_t *handle, uv_fs_poll_cb poll_cb, const char *path, unsigned int interval);
+
+/**
+ * Stops polling.
+ */
+int uv_fs_poll_stop(uv_fs_poll_t *handle);
+
+/**
+ * As `uv_fs_event_getpath`.
+ */
+int uv_fs_poll_getpath(uv_fs_poll_t *handle, char *buffer, size_t *size);
 
 /**
  * Starts closing a handle. Its memory must stay valid until `cb`, which may be NULL, has run.
