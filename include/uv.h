@@ -538,11 +538,23 @@ typedef void *(*uv_calloc_func)(size_t count, size_t size);
 
 typedef void (*uv_free_func)(void *block);
 
+typedef void (*uv_connect_cb)(uv_connect_t *req, int status);
+
 typedef int uv_os_sock_t;
 
 typedef void (*uv_poll_cb)(uv_poll_t *handle, int status, int events);
 
 typedef void (*uv_random_cb)(uv_random_t *req, int status, void *buf, size_t length);
+
+typedef void (*uv_connection_cb)(uv_stream_t *server, int status);
+
+typedef void (*uv_alloc_cb)(uv_handle_t *handle, size_t suggested_size, struct uv_buf_t *buf);
+
+typedef void (*uv_read_cb)(uv_stream_t *stream, ssize_t nread, const struct uv_buf_t *buf);
+
+typedef void (*uv_write_cb)(uv_write_t *req, int status);
+
+typedef void (*uv_shutdown_cb)(uv_shutdown_t *req, int status);
 
 typedef void (*uv_timer_cb)(uv_timer_t *handle);
 
@@ -557,18 +569,6 @@ typedef void (*uv_check_cb)(uv_check_t *handle);
 typedef void (*uv_work_cb)(uv_work_t *req);
 
 typedef void (*uv_after_work_cb)(uv_work_t *req, int status);
-
-typedef void (*uv_alloc_cb)(uv_handle_t *handle, size_t suggested_size, struct uv_buf_t *buf);
-
-typedef void (*uv_read_cb)(uv_stream_t *stream, ssize_t nread, const struct uv_buf_t *buf);
-
-typedef void (*uv_write_cb)(uv_write_t *req, int status);
-
-typedef void (*uv_connect_cb)(uv_connect_t *req, int status);
-
-typedef void (*uv_shutdown_cb)(uv_shutdown_t *req, int status);
-
-typedef void (*uv_connection_cb)(uv_stream_t *server, int status);
 
 typedef void (*uv_exit_cb)(uv_process_t *process, int64_t exit_status, int term_signal);
 
@@ -1872,6 +1872,81 @@ int uv_replace_allocator(uv_malloc_func malloc_func,
 void uv_library_shutdown(void);
 
 /**
+ * Prepares a pipe handle. If `ipc` is not zero, handles can be passed over it.
+ */
+int uv_pipe_init(uv_loop_t *loop, uv_pipe_t *pipe, int ipc);
+
+/**
+ * Takes over an existing descriptor, which becomes non-blocking.
+ */
+int uv_pipe_open(uv_pipe_t *pipe, uv_file file);
+
+/**
+ * Binds to a path, which is cut to 108 bytes and is removed when the handle closes.
+ */
+int uv_pipe_bind(uv_pipe_t *pipe, const char *name);
+
+/**
+ * As `uv_pipe_bind`. A name that starts with NUL is abstract. `flags` may be `UV_PIPE_NO_TRUNCATE`.
+ */
+int uv_pipe_bind2(uv_pipe_t *pipe, const char *name, size_t len, unsigned int flags);
+
+/**
+ * Starts connecting to a path. Every failure is reported to `cb`.
+ */
+void uv_pipe_connect(uv_connect_t *req, uv_pipe_t *pipe, const char *name, uv_connect_cb cb);
+
+/**
+ * Starts connecting to a name, given as for `uv_pipe_bind2`.
+ */
+int uv_pipe_connect2(uv_connect_t *req,
+                     uv_pipe_t *pipe,
+                     const char *name,
+                     size_t len,
+                     unsigned int flags,
+                     uv_connect_cb cb);
+
+/**
+ * The socket's name. `*size` is the room in `buffer`, and becomes the length or the room needed.
+ */
+int uv_pipe_getsockname(const uv_pipe_t *pipe, char *buffer, size_t *size);
+
+/**
+ * The peer's name, in the manner of `uv_pipe_getsockname`.
+ */
+int uv_pipe_getpeername(const uv_pipe_t *pipe, char *buffer, size_t *size);
+
+/**
+ * Sets the number of waiting instances on Windows. Here, as in libuv, it has no effect.
+ */
+void uv_pipe_pending_instances(uv_pipe_t *_pipe, int _count);
+
+/**
+ * How many received handles are waiting for `uv_accept`.
+ */
+int uv_pipe_pending_count(uv_pipe_t *pipe);
+
+/**
+ * The type of the next of them.
+ */
+uv_handle_type uv_pipe_pending_type(uv_pipe_t *pipe);
+
+/**
+ * Opens the bound path to all users, for `UV_READABLE`, `UV_WRITABLE` or both.
+ */
+int uv_pipe_chmod(uv_pipe_t *pipe, int flags);
+
+/**
+ * Makes a close-on-exec pipe: `fds[0]` reads, `fds[1]` writes. Either may have `UV_NONBLOCK_PIPE`.
+ */
+int uv_pipe(uv_file *fds, int read_flags, int write_flags);
+
+/**
+ * Makes a close-on-exec pair of local sockets. Either may have `UV_NONBLOCK_PIPE`.
+ */
+int uv_socketpair(int type, int protocol, uv_os_sock_t *fds, int flags0, int flags1);
+
+/**
  * Prepares to watch `fd`, which stays the caller's and becomes non-blocking.
  */
 int uv_poll_init(uv_loop_t *loop, uv_poll_t *poll, int fd);
@@ -1931,6 +2006,162 @@ void *uv_req_get_data(const uv_req_t *req);
  * Sets `req->data`.
  */
 void uv_req_set_data(uv_req_t *req, void *data);
+
+/**
+ * Sets the kernel's send buffer size to `*value`, or reads it into `*value` if that is zero.
+ */
+int uv_send_buffer_size(uv_handle_t *handle, int *value);
+
+/**
+ * As `uv_send_buffer_size`, for the receive buffer.
+ */
+int uv_recv_buffer_size(uv_handle_t *handle, int *value);
+
+/**
+ * A buffer that describes `len` bytes at `base`.
+ */
+struct uv_buf_t uv_buf_init(char *base, unsigned int len);
+
+/**
+ * Starts listening. `cb` announces each connection, to be taken with `uv_accept`.
+ */
+int uv_listen(uv_stream_t *stream, int backlog, uv_connection_cb cb);
+
+/**
+ * Gives `client` the announced connection, or the next handle received over an IPC pipe.
+ */
+int uv_accept(uv_stream_t *server, uv_stream_t *client);
+
+/**
+ * Reads into buffers from `alloc_cb` until the end, an error or `uv_read_stop`.
+ */
+int uv_read_start(uv_stream_t *stream, uv_alloc_cb alloc_cb, uv_read_cb read_cb);
+
+/**
+ * Stops reading, if the stream is.
+ */
+int uv_read_stop(uv_stream_t *stream);
+
+/**
+ * Writes the buffers in order. Their bytes must stay valid until `cb`; the array need not.
+ */
+int uv_write(uv_write_t *req,
+             uv_stream_t *stream,
+             const struct uv_buf_t *bufs,
+             unsigned int nbufs,
+             uv_write_cb cb);
+
+/**
+ * As `uv_write`, and passes `send_handle`, a TCP, pipe or UDP handle, over an IPC pipe.
+ */
+int uv_write2(uv_write_t *req,
+              uv_stream_t *stream,
+              const struct uv_buf_t *bufs,
+              unsigned int nbufs,
+              uv_stream_t *send_handle,
+              uv_write_cb cb);
+
+/**
+ * Writes what fits without queuing. Returns the number of bytes, or `UV_EAGAIN`.
+ */
+int uv_try_write(uv_stream_t *stream, const struct uv_buf_t *bufs, unsigned int nbufs);
+
+/**
+ * As `uv_try_write`, and passes `send_handle` as `uv_write2` does.
+ */
+int uv_try_write2(uv_stream_t *stream,
+                  const struct uv_buf_t *bufs,
+                  unsigned int nbufs,
+                  uv_stream_t *send_handle);
+
+/**
+ * Ends the writing side once the queued writes are done.
+ */
+int uv_shutdown(uv_shutdown_t *req, uv_stream_t *stream, uv_shutdown_cb cb);
+
+/**
+ * Whether the stream is open for reading.
+ */
+int uv_is_readable(const uv_stream_t *stream);
+
+/**
+ * Whether the stream is open for writing.
+ */
+int uv_is_writable(const uv_stream_t *stream);
+
+/**
+ * Makes writes finish before they return, or not. Callbacks still come from the loop.
+ */
+int uv_stream_set_blocking(uv_stream_t *stream, int blocking);
+
+/**
+ * The number of bytes waiting to be written.
+ */
+size_t uv_stream_get_write_queue_size(const uv_stream_t *stream);
+
+/**
+ * Prepares a TCP handle that has no socket yet.
+ */
+int uv_tcp_init(uv_loop_t *loop, uv_tcp_t *tcp);
+
+/**
+ * Prepares a TCP handle, with a socket if `flags` is `AF_INET` or `AF_INET6`.
+ */
+int uv_tcp_init_ex(uv_loop_t *loop, uv_tcp_t *tcp, unsigned int flags);
+
+/**
+ * Takes over an existing socket, which becomes non-blocking.
+ */
+int uv_tcp_open(uv_tcp_t *tcp, uv_os_sock_t socket);
+
+/**
+ * Sets `TCP_NODELAY`.
+ */
+int uv_tcp_nodelay(uv_tcp_t *tcp, int enable);
+
+/**
+ * Probes a connection that has been idle for `delay` seconds, ten times at one-second intervals.
+ */
+int uv_tcp_keepalive(uv_tcp_t *tcp, int enable, unsigned int delay);
+
+/**
+ * As `uv_tcp_keepalive`, with the interval and the number of probes given too.
+ */
+int uv_tcp_keepalive_ex(uv_tcp_t *tcp,
+                        int enable,
+                        unsigned int idle,
+                        unsigned int interval,
+                        unsigned int probes);
+
+/**
+ * Tunes accepting on Windows. Here, as in libuv, it has no effect.
+ */
+int uv_tcp_simultaneous_accepts(uv_tcp_t *_tcp, int _enable);
+
+/**
+ * Binds, with `uv_tcp_flags`. `UV_EADDRINUSE` comes from the `uv_listen` or connect that follows.
+ */
+int uv_tcp_bind(uv_tcp_t *tcp, const struct sockaddr *address, unsigned int flags);
+
+/**
+ * Starts connecting.
+ */
+int uv_tcp_connect(uv_connect_t *req, uv_tcp_t *tcp, const struct sockaddr *address, uv_connect_cb cb);
+
+/**
+ * The local address. `*len` is the room at `name`, and becomes the address's length.
+ */
+int uv_tcp_getsockname(const uv_tcp_t *tcp, struct sockaddr *name, int *len);
+
+/**
+ * The peer's address, in the manner of `uv_tcp_getsockname`.
+ */
+int uv_tcp_getpeername(const uv_tcp_t *tcp, struct sockaddr *name, int *len);
+
+/**
+ * As `uv_close`, but resets the connection. `UV_EINVAL` while a shutdown is under way.
+ */
+int uv_tcp_close_reset(uv_tcp_t *tcp, uv_close_cb cb);
 
 /**
  * Prepares a timer.

@@ -28,6 +28,9 @@
 #define UV_EXTERN __attribute__((visibility("default")))
 #endif
 
+/* Strict ISO C hides it in netdb.h. */
+struct addrinfo;
+
 typedef struct uv_loop_s uv_loop_t;
 typedef struct uv_handle_s uv_handle_t;
 typedef struct uv_dir_s uv_dir_t;

@@ -76,6 +76,17 @@ impl TextOutput {
         }
     }
 
+    /// As [`Self::write`], for bytes that get no NUL after them.
+    pub fn write_unterminated(self, bytes: &[u8]) -> Result<()> {
+        unsafe {
+            if self.size.replace(bytes.len()) < bytes.len() {
+                return Err(Error::ENOBUFS);
+            }
+            self.buffer.copy_from_nonoverlapping(bytes.as_ptr().cast(), bytes.len());
+        }
+        Ok(())
+    }
+
     /// Sets `*size` to the length, or with `ENOBUFS` to the capacity needed, NUL included.
     pub fn write(self, text: &[u8]) -> Result<()> {
         unsafe {

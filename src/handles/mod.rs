@@ -3,7 +3,11 @@
 pub mod fs_event;
 pub mod fs_poll;
 pub mod listing;
+pub mod pipe;
 pub mod poll;
+pub mod socket_buffer;
+pub mod stream;
+pub mod tcp;
 pub mod timer;
 pub mod wakeup;
 pub mod watcher;

@@ -22,6 +22,7 @@ mod heap;
 mod list;
 mod ptr;
 pub mod sync;
+mod text;
 
 pub use buffer::{Buffer, BufferList};
 pub use callback::Callback;
@@ -29,3 +30,4 @@ pub use heap::{Heap, HeapNode, Ranked, Sibling};
 pub use list::{Link, List};
 pub(crate) use ptr::embeds;
 pub use ptr::{CStruct, Embeds, Owned, Ptr, UserData, Vacant};
+pub use text::OwnedText;

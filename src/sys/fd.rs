@@ -3,10 +3,11 @@
 //! They take a `RawFd` because C may pass any number, for which the kernel answers `EBADF`.
 
 use std::ffi::c_int;
-use std::os::fd::RawFd;
+use std::os::fd::{FromRawFd, OwnedFd, RawFd};
 
 use super::{check, retry};
 use crate::abi::Result;
+use crate::raw::Buffer;
 
 pub fn set_nonblocking(fd: RawFd, nonblocking: bool) -> Result<()> {
     let value = c_int::from(nonblocking);
@@ -18,4 +19,57 @@ pub fn set_nonblocking(fd: RawFd, nonblocking: bool) -> Result<()> {
 pub fn status_flags(fd: RawFd) -> Result<c_int> {
     // SAFETY: F_GETFL takes no argument.
     check(unsafe { libc::fcntl(fd, libc::F_GETFL) })
+}
+
+/// Closes a handle's descriptor. As in libuv, the standard three stay open.
+pub fn close_unless_stdio(fd: RawFd) {
+    if fd > libc::STDERR_FILENO {
+        // SAFETY: the handle owned it. Whatever `close` returns, the descriptor is gone.
+        unsafe { libc::close(fd) };
+    }
+}
+
+/// Takes ownership of what a system call has just created, or gives its error.
+///
+/// # Safety
+/// `returned` is -1, or a descriptor that nothing else owns.
+pub unsafe fn owned(returned: RawFd) -> Result<OwnedFd> {
+    // SAFETY: the caller's promise.
+    check(returned).map(|fd| unsafe { OwnedFd::from_raw_fd(fd) })
+}
+
+/// A descriptor that is good only for holding a place in the table.
+pub fn placeholder() -> Result<OwnedFd> {
+    // SAFETY: the path is a C string, and the descriptor is new.
+    unsafe { owned(libc::open(c"/".as_ptr(), libc::O_RDONLY | libc::O_CLOEXEC)) }
+}
+
+#[inline]
+pub fn read(fd: RawFd, buffer: &Buffer) -> Result<usize> {
+    // SAFETY: a `Buffer` is valid memory.
+    retry(|| unsafe { libc::read(fd, buffer.base().cast(), buffer.len()) }).map(isize::cast_unsigned)
+}
+
+/// As many of `buffers` as one call accepts.
+pub fn io_vectors(buffers: &[Buffer]) -> (*mut libc::iovec, usize) {
+    (buffers.as_ptr().cast_mut().cast(), buffers.len().min(libc::UIO_MAXIOV as usize))
+}
+
+#[inline]
+pub fn write(fd: RawFd, buffers: &[Buffer]) -> Result<usize> {
+    let (vectors, count) = io_vectors(buffers);
+    // SAFETY: a `Buffer` is valid memory, and is laid out like an `iovec`.
+    retry(|| unsafe {
+        match buffers {
+            [only] => libc::write(fd, only.base().cast(), only.len()),
+            _ => libc::writev(fd, vectors, count as c_int),
+        }
+    })
+    .map(isize::cast_unsigned)
+}
+
+pub fn wait_until_writable(fd: RawFd) -> Result<()> {
+    let mut entry = libc::pollfd { fd, events: libc::POLLOUT, revents: 0 };
+    // SAFETY: there is one entry.
+    retry(|| unsafe { libc::poll(&mut entry, 1, -1) }).map(drop)
 }

@@ -14,6 +14,7 @@
 //!   descriptor readable until the next wait.
 //! - Dropping a poller changes nothing that a parent process can see, so a forked child can replace it.
 
+pub mod address;
 pub mod clock;
 pub mod fd;
 pub mod fs;
@@ -22,6 +23,7 @@ pub mod interface;
 mod linux;
 pub mod resolver;
 pub mod settings;
+pub mod socket;
 pub mod worker_thread;
 
 use std::ffi::c_int;

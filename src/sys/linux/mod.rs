@@ -1,5 +1,6 @@
 //! The Linux back end.
 
+mod descriptors;
 mod epoll;
 pub mod file_shortcuts;
 pub mod file_status;
@@ -8,6 +9,9 @@ mod random;
 mod resolver;
 mod runtime;
 
+pub use descriptors::{
+    accept, nonblocking_socket, pipe, receive_with_descriptors, send_with_descriptor, socket_pair,
+};
 pub use epoll::{Event, PEER_CLOSED_EVENT, Poller, Waker};
 pub use random::fill_random;
 pub use resolver::EXTRA_RESOLVER_ERRORS;

@@ -1,0 +1,161 @@
+//! What TCP, pipe and TTY handles share.
+
+mod connect;
+mod listen;
+mod overload;
+mod read;
+mod shutdown;
+mod write;
+
+use std::cell::{Cell, RefCell};
+use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd, RawFd};
+
+pub use connect::Connect;
+pub use shutdown::Shutdown;
+pub use write::Write;
+
+use super::pipe::Pipe;
+use super::tcp::Tcp;
+use crate::abi::{Error, HandleType, Result, uv_alloc_cb, uv_connection_cb, uv_read_cb};
+use crate::engine::{Flags, Handle, IoWatcher, Loop};
+use crate::raw::{List, Owned, Ptr, embeds};
+use crate::sys::{self, Ready};
+
+/// Writes wait for room instead of queuing. libuv's tests read this bit.
+pub const BLOCKING_WRITES: Flags = Flags(0x10_0000);
+/// The library made the descriptor, so it is known to be a socket.
+pub const OWN_SOCKET: Flags = Flags(0x400_0000);
+pub const DUPLEX: Flags = Flags(Flags::READABLE.0 | Flags::WRITABLE.0);
+
+const LISTENING: Flags = Flags(0x40);
+const SHUT_DOWN: Flags = Flags(0x200);
+
+#[repr(C)]
+pub struct Stream {
+    pub handle: Handle,
+    /// Bytes not yet written, including those of failed writes until their callbacks.
+    pub write_queue_size: Cell<usize>,
+    pub on_alloc: Cell<uv_alloc_cb>,
+    pub on_read: Cell<uv_read_cb>,
+    connecting: Cell<Option<Ptr<Connect>>>,
+    shutting_down: Cell<Option<Ptr<Shutdown>>>,
+    pub watcher: IoWatcher,
+    unwritten: List<Write>,
+    /// Finished or failed, and waiting for their callbacks.
+    written: List<Write>,
+    on_connection: Cell<uv_connection_cb>,
+    /// A failure of `bind`, which libuv reports from the next call instead.
+    pub delayed_error: Cell<Option<Error>>,
+    /// What `uv_accept` takes next: a connection, or a descriptor that came over an IPC pipe.
+    arrived: Cell<Option<OwnedFd>>,
+    later_arrivals: Owned<RefCell<Vec<OwnedFd>>>,
+}
+
+embeds!(Stream, handle: Handle);
+embeds!(Stream, watcher: IoWatcher);
+
+impl Stream {
+    pub fn new(handle: Handle) -> Self {
+        Self {
+            handle,
+            write_queue_size: Cell::new(0),
+            on_alloc: Cell::new(None),
+            on_read: Cell::new(None),
+            connecting: Cell::new(None),
+            shutting_down: Cell::new(None),
+            watcher: IoWatcher::new(|watcher, ready| watcher.owner::<Self>().on_ready(ready)),
+            unwritten: List::new(),
+            written: List::new(),
+            on_connection: Cell::new(None),
+            delayed_error: Cell::new(None),
+            arrived: Cell::new(None),
+            later_arrivals: Owned::empty(),
+        }
+    }
+
+    #[inline]
+    pub fn fd(&self) -> Result<RawFd> {
+        self.watcher.fd()
+    }
+
+    #[inline]
+    fn event_loop(&self) -> Ptr<Loop> {
+        self.handle.event_loop
+    }
+
+    /// Takes over `fd` if it succeeds, and sets `flags`. A stream that is not yet adopted may use this.
+    pub fn open(&self, fd: RawFd, flags: Flags) -> Result<()> {
+        self.handle.ensure_open()?;
+        if self.fd().is_ok_and(|current| current != fd) {
+            return Err(Error::EBUSY);
+        }
+        if self.handle.kind == HandleType::UV_TCP {
+            Tcp::apply_remembered_options(&self.handle, fd)?;
+        }
+        self.event_loop().attach(&self.watcher, fd)?;
+        self.handle.set(flags, true);
+        Ok(())
+    }
+
+    /// As [`Self::open`], for a socket of our own, which is closed on failure.
+    pub fn open_socket(&self, socket: OwnedFd, flags: Flags) -> Result<RawFd> {
+        self.open(socket.as_raw_fd(), flags | OWN_SOCKET).map(|()| socket.into_raw_fd())
+    }
+
+    /// As [`Self::open`], for a descriptor of the caller's, which becomes non-blocking.
+    pub fn open_foreign(&self, fd: RawFd, flags: Flags) -> Result<()> {
+        if self.event_loop().is_watching(fd) {
+            return Err(Error::EEXIST);
+        }
+        sys::fd::set_nonblocking(fd, true)?;
+        self.open(fd, flags)
+    }
+
+    pub fn set_blocking(&self, blocking: bool) -> Result<()> {
+        sys::fd::set_nonblocking(self.fd()?, !blocking)
+    }
+}
+
+impl Ptr<Stream> {
+    #[inline]
+    fn is_ipc(self) -> bool {
+        self.handle.kind == HandleType::UV_NAMED_PIPE && self.owner::<Pipe>().is_ipc()
+    }
+
+    #[inline]
+    fn on_ready(self, ready: Ready) {
+        if self.handle.has(LISTENING) && self.connecting.get().is_none() {
+            return self.accept_connection();
+        }
+        if self.connecting.get().is_some() {
+            return self.finish_connecting();
+        }
+        if ready.intersects(Ready::READ | Ready::ERROR | Ready::HANGUP) {
+            self.read(ready);
+        }
+        if ready.intersects(Ready::WRITE | Ready::ERROR | Ready::HANGUP) && !self.handle.is_closing() {
+            self.write_queued();
+            self.report_writes();
+            if self.unwritten.is_empty() && !self.handle.is_closing() {
+                self.event_loop().unwatch(&self.watcher, Ready::WRITE);
+                self.finish_shutdown();
+            }
+        }
+    }
+
+    /// For [`crate::engine::HandleKind::close`].
+    pub fn close(self) {
+        self.stop_reading();
+        self.handle.set(DUPLEX, false);
+        self.event_loop().detach(&self.watcher).map(sys::fd::close_unless_stdio);
+        self.arrived.take();
+        self.later_arrivals.take();
+    }
+
+    /// For [`crate::engine::HandleKind::finish_closing`].
+    pub fn finish_closing(self) {
+        self.report_connect(Err(Error::ECANCELED));
+        self.cancel_writes();
+        self.finish_shutdown();
+    }
+}

@@ -1,0 +1,105 @@
+//! Operations on any socket.
+
+use std::ffi::{CStr, c_int};
+use std::os::fd::RawFd;
+
+use libc::socklen_t;
+
+use super::address::SocketAddress;
+use super::{check, retry};
+use crate::abi::{HandleType, Result};
+use crate::raw::Buffer;
+
+pub fn set_option<T>(fd: RawFd, level: c_int, option: c_int, value: T) -> Result<()> {
+    // SAFETY: the pointer and length are those of `value`.
+    check(unsafe {
+        libc::setsockopt(fd, level, option, (&raw const value).cast(), size_of::<T>() as socklen_t)
+    })
+    .map(drop)
+}
+
+pub fn option(fd: RawFd, level: c_int, option: c_int) -> Result<c_int> {
+    let (mut value, mut len): (c_int, _) = (0, size_of::<c_int>() as socklen_t);
+    // SAFETY: the pointer and length are those of `value`.
+    check(unsafe { libc::getsockopt(fd, level, option, (&raw mut value).cast(), &mut len) }).map(|_| value)
+}
+
+pub fn bind(fd: RawFd, address: &SocketAddress) -> Result<()> {
+    let (address, len) = address.as_c();
+    // SAFETY: the address is that long.
+    check(unsafe { libc::bind(fd, address, len) }).map(drop)
+}
+
+/// Succeeds also if the connection is still being made.
+pub fn connect(fd: RawFd, address: &SocketAddress) -> Result<()> {
+    let (address, len) = address.as_c();
+    // SAFETY: the address is that long.
+    match retry(|| unsafe { libc::connect(fd, address, len) }) {
+        Err(error) if error.code() != -libc::EINPROGRESS => Err(error),
+        _ => Ok(()),
+    }
+}
+
+pub fn listen(fd: RawFd, backlog: c_int) -> Result<()> {
+    // SAFETY: it takes no pointer.
+    check(unsafe { libc::listen(fd, backlog) }).map(drop)
+}
+
+pub fn shut_down_writing(fd: RawFd) -> Result<()> {
+    // SAFETY: it takes no pointer.
+    check(unsafe { libc::shutdown(fd, libc::SHUT_WR) }).map(drop)
+}
+
+pub fn local_address(fd: RawFd) -> Result<SocketAddress> {
+    // SAFETY: `filled_by` passes a buffer and its length.
+    SocketAddress::filled_by(|address, len| unsafe { libc::getsockname(fd, address, len) })
+}
+
+pub fn peer_address(fd: RawFd) -> Result<SocketAddress> {
+    // SAFETY: `filled_by` passes a buffer and its length.
+    SocketAddress::filled_by(|address, len| unsafe { libc::getpeername(fd, address, len) })
+}
+
+/// The kind of handle that could take over the socket.
+pub fn handle_type(fd: RawFd) -> HandleType {
+    let family = local_address(fd).map(|address| address.family());
+    match (option(fd, libc::SOL_SOCKET, libc::SO_TYPE), family) {
+        (Ok(libc::SOCK_STREAM), Ok(libc::AF_UNIX)) => HandleType::UV_NAMED_PIPE,
+        (Ok(libc::SOCK_STREAM), Ok(libc::AF_INET | libc::AF_INET6)) => HandleType::UV_TCP,
+        (Ok(libc::SOCK_DGRAM), Ok(libc::AF_INET | libc::AF_INET6)) => HandleType::UV_UDP,
+        _ => HandleType::UV_UNKNOWN_HANDLE,
+    }
+}
+
+/// The same as `read`, without the kernel's detour through the file layer.
+#[inline]
+pub fn receive(fd: RawFd, buffer: &Buffer) -> Result<usize> {
+    // SAFETY: a `Buffer` is valid memory.
+    retry(|| unsafe { libc::recv(fd, buffer.base().cast(), buffer.len(), 0) }).map(isize::cast_unsigned)
+}
+
+/// The same as `write`, without the kernel's detour through the file layer.
+#[inline]
+pub fn send(fd: RawFd, buffer: &Buffer) -> Result<usize> {
+    // SAFETY: a `Buffer` is valid memory.
+    retry(|| unsafe { libc::send(fd, buffer.base().cast(), buffer.len(), 0) }).map(isize::cast_unsigned)
+}
+
+/// Adds permission bits to the file that a local socket is bound to.
+pub fn add_permissions(path: &CStr, bits: libc::mode_t) -> Result<()> {
+    // SAFETY: `stat` is plain integers, and the path is a C string.
+    unsafe {
+        let mut status: libc::stat = std::mem::zeroed();
+        check(libc::stat(path.as_ptr(), &mut status))?;
+        if status.st_mode & bits != bits {
+            check(libc::chmod(path.as_ptr(), status.st_mode | bits))?;
+        }
+    }
+    Ok(())
+}
+
+/// Removes the file that a local socket is bound to, if it is still there.
+pub fn remove_file(path: &CStr) {
+    // SAFETY: the path is a C string.
+    unsafe { libc::unlink(path.as_ptr()) };
+}
