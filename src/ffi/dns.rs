@@ -1,13 +1,15 @@
 use std::ffi::{c_char, c_int};
 
-use libc::addrinfo;
+use libc::{addrinfo, sockaddr};
 
 use super::convert::{c_str, nullable, status, vacant};
 use super::layout::layout;
 use crate::abi::*;
-use crate::requests::dns::{AddressLookup, Query};
+use crate::requests::dns::{AddressLookup, NameLookup, Query};
+use crate::sys::address::SocketAddress;
 
 layout!(uv_getaddrinfo_t => AddressLookup { r#loop: event_loop, addrinfo: found });
+layout!(uv_getnameinfo_t => NameLookup { r#loop: event_loop, flags: flags, host: host, service: service, retcode: status });
 
 /// getaddrinfo(3) on the pool, or at once if `cb` is NULL. `node` is UTF-8. Free the result, which is
 /// also in `req->addrinfo`, with `uv_freeaddrinfo`.
@@ -32,4 +34,18 @@ pub unsafe extern "C" fn uv_freeaddrinfo(addresses: *mut addrinfo) {
     if !addresses.is_null() {
         unsafe { libc::freeaddrinfo(addresses) };
     }
+}
+
+/// getnameinfo(3) on the pool, or at once if `cb` is NULL. The names are left in `req`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_getnameinfo(
+    r#loop: *mut uv_loop_t,
+    req: *mut uv_getnameinfo_t,
+    cb: uv_getnameinfo_cb,
+    addr: *const sockaddr,
+    flags: c_int,
+) -> c_int {
+    status(|| unsafe {
+        NameLookup::start(nullable(r#loop), vacant(req)?, SocketAddress::from_internet(addr)?, flags, cb)
+    })
 }

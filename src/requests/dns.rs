@@ -1,16 +1,17 @@
 //! Name lookups. One without a callback runs at once, and needs no loop.
 
 use std::cell::Cell;
-use std::ffi::{CStr, CString};
-use std::ptr::null_mut;
+use std::ffi::{CStr, CString, c_int};
+use std::ptr::{null, null_mut};
 
 use libc::addrinfo;
 
-use crate::abi::{Error, RequestType, Result, uv_getaddrinfo_cb};
+use crate::abi::{Error, RequestType, Result, uv_getaddrinfo_cb, uv_getnameinfo_cb};
 use crate::engine::{Loop, PoolRequest, Request};
 use crate::pool::JobKind;
 use crate::raw::alloc::try_c_string;
 use crate::raw::{Ptr, Vacant, embeds};
+use crate::sys::address::SocketAddress;
 use crate::sys::resolver::{self, Hints};
 use crate::text::idna;
 
@@ -80,11 +81,86 @@ impl PoolRequest for AddressLookup {
 
     fn finish(this: Ptr<Self>, ran: Result<()>) {
         drop(this.query.take());
-        let status = Error::status(ran.or(Err(Error::EAI_CANCELED)).and(this.outcome.get()));
+        let status = status(ran, this.outcome.get());
         if let (Some(event_loop), Some(on_done)) = (this.event_loop, this.on_done) {
             event_loop.invoke(RequestType::UV_GETADDRINFO, on_done, (this.as_c(), status, this.found.get()));
         }
     }
+}
+
+/// From an address to the names of its host and service.
+#[repr(C)]
+pub struct NameLookup {
+    request: Request,
+    pub event_loop: Option<Ptr<Loop>>,
+    on_done: uv_getnameinfo_cb,
+    address: SocketAddress,
+    outcome: Cell<Result<()>>,
+    /// Puts what follows where C expects it.
+    padding: [usize; 3],
+    pub flags: c_int,
+    pub host: Cell<[u8; 1025]>,
+    pub service: Cell<[u8; 32]>,
+    pub status: Cell<c_int>,
+}
+
+embeds!(NameLookup, request: Request);
+
+impl NameLookup {
+    pub fn start(
+        event_loop: Option<Ptr<Loop>>,
+        place: Vacant<Self>,
+        address: SocketAddress,
+        flags: c_int,
+        on_done: uv_getnameinfo_cb,
+    ) -> Result<()> {
+        let this = place.fill(Self {
+            request: Request::new(RequestType::UV_GETNAMEINFO),
+            event_loop,
+            on_done,
+            address,
+            outcome: Cell::new(Ok(())),
+            padding: [0; _],
+            flags,
+            host: Cell::new([0; _]),
+            service: Cell::new([0; _]),
+            status: Cell::new(0),
+        });
+        if on_done.is_none() {
+            Self::run(this);
+            this.status.set(Error::status(this.outcome.get()));
+            return this.outcome.get();
+        }
+        submit(event_loop, this)
+    }
+}
+
+impl PoolRequest for NameLookup {
+    const KIND: JobKind = JobKind::Lookup;
+
+    fn run(this: Ptr<Self>) {
+        let (mut host, mut service) = ([0; _], [0; _]);
+        this.outcome.set(resolver::name_of(&this.address, this.flags, &mut host, &mut service));
+        this.host.set(host);
+        this.service.set(service);
+    }
+
+    fn finish(this: Ptr<Self>, ran: Result<()>) {
+        let status = status(ran, this.outcome.get());
+        this.status.set(status);
+        let (host, service) = match status {
+            0 => (this.host.as_ptr().cast_const().cast(), this.service.as_ptr().cast_const().cast()),
+            _ => (null(), null()),
+        };
+        if let (Some(event_loop), Some(on_done)) = (this.event_loop, this.on_done) {
+            event_loop.invoke(RequestType::UV_GETNAMEINFO, on_done, (this.as_c(), status, host, service));
+        }
+    }
+}
+
+/// Lookups have a code of their own for being cancelled.
+fn status(ran: Result<()>, outcome: Result<()>) -> c_int {
+    Error::status(ran.or(Err(Error::EAI_CANCELED)).and(outcome))
 }
 
 fn submit<T: PoolRequest>(event_loop: Option<Ptr<Loop>>, lookup: Ptr<T>) -> Result<()> {

@@ -5,6 +5,7 @@ use std::ptr::{null, null_mut};
 
 use libc::addrinfo;
 
+use super::address::SocketAddress;
 use super::{EXTRA_RESOLVER_ERRORS, last_error};
 use crate::abi::{Error, Result};
 
@@ -63,6 +64,15 @@ pub fn addresses_of(
         libc::getaddrinfo(host, service, hints.as_ref().map_or(null(), |hints| hints), &mut found)
     })?;
     Ok(found)
+}
+
+/// Writes two strings that end in NUL.
+pub fn name_of(address: &SocketAddress, flags: c_int, host: &mut [u8], service: &mut [u8]) -> Result<()> {
+    let (address, length) = address.as_c();
+    let [(host, host_room), (service, service_room)] =
+        [host, service].map(|text| (text.as_mut_ptr().cast(), text.len() as _));
+    // SAFETY: each pointer comes with its own length.
+    translate(unsafe { libc::getnameinfo(address, length, host, host_room, service, service_room, flags) })
 }
 
 fn translate(code: c_int) -> Result<()> {
