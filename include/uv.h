@@ -471,6 +471,8 @@ typedef enum uv_thread_create_flags {
 
 typedef void (*uv_getaddrinfo_cb)(uv_getaddrinfo_t *req, int status, struct addrinfo *addresses);
 
+typedef void (*uv_getnameinfo_cb)(uv_getnameinfo_t *req, int status, const char *host, const char *service);
+
 typedef void (*uv_walk_cb)(uv_handle_t *handle, void *arg);
 
 typedef void (*uv_fs_cb)(uv_fs_t *req);
@@ -558,6 +560,14 @@ typedef void (*uv_shutdown_cb)(uv_shutdown_t *req, int status);
 
 typedef void (*uv_timer_cb)(uv_timer_t *handle);
 
+typedef void (*uv_udp_send_cb)(uv_udp_send_t *req, int status);
+
+typedef void (*uv_udp_recv_cb)(uv_udp_t *handle,
+                               ssize_t nread,
+                               const struct uv_buf_t *buf,
+                               const struct sockaddr *sender,
+                               unsigned int flags);
+
 typedef void (*uv_async_cb)(uv_async_t *handle);
 
 typedef void (*uv_idle_cb)(uv_idle_t *handle);
@@ -572,17 +582,7 @@ typedef void (*uv_after_work_cb)(uv_work_t *req, int status);
 
 typedef void (*uv_exit_cb)(uv_process_t *process, int64_t exit_status, int term_signal);
 
-typedef void (*uv_getnameinfo_cb)(uv_getnameinfo_t *req, int status, const char *host, const char *service);
-
 typedef void (*uv_signal_cb)(uv_signal_t *handle, int signum);
-
-typedef void (*uv_udp_send_cb)(uv_udp_send_t *req, int status);
-
-typedef void (*uv_udp_recv_cb)(uv_udp_t *handle,
-                               ssize_t nread,
-                               const struct uv_buf_t *buf,
-                               const struct sockaddr *sender,
-                               unsigned int flags);
 
 typedef void (*uv_thread_cb)(void *arg);
 
@@ -1357,6 +1357,15 @@ int uv_getaddrinfo(uv_loop_t *loop,
  * Frees the result of `uv_getaddrinfo`, which may be NULL.
  */
 void uv_freeaddrinfo(struct addrinfo *addresses);
+
+/**
+ * getnameinfo(3) on the pool, or at once if `cb` is NULL. The names are left in `req`.
+ */
+int uv_getnameinfo(uv_loop_t *loop,
+                   uv_getnameinfo_t *req,
+                   uv_getnameinfo_cb cb,
+                   const struct sockaddr *addr,
+                   int flags);
 
 /**
  * The error's name, such as "EINVAL".
@@ -2197,6 +2206,142 @@ uint64_t uv_timer_get_repeat(const uv_timer_t *timer);
  * Milliseconds from `uv_now` to the timer's deadline, or zero if that has passed.
  */
 uint64_t uv_timer_get_due_in(const uv_timer_t *timer);
+
+/**
+ * Prepares a handle whose socket is made when it is first needed.
+ */
+int uv_udp_init(uv_loop_t *loop, uv_udp_t *udp);
+
+/**
+ * `flags` may hold `UV_UDP_RECVMMSG`, and `AF_INET` or `AF_INET6` to make the socket now.
+ */
+int uv_udp_init_ex(uv_loop_t *loop, uv_udp_t *udp, unsigned int flags);
+
+/**
+ * `uv_udp_open_ex` with `UV_UDP_REUSEADDR`.
+ */
+int uv_udp_open(uv_udp_t *udp, uv_os_sock_t sock);
+
+/**
+ * Takes over any datagram socket. `flags` may hold `UV_UDP_REUSEADDR` and `UV_UDP_REUSEPORT`.
+ */
+int uv_udp_open_ex(uv_udp_t *udp, uv_os_sock_t sock, unsigned int flags);
+
+/**
+ * `flags` may hold `UV_UDP_IPV6ONLY`, `UV_UDP_REUSEADDR`, `UV_UDP_REUSEPORT` and `UV_UDP_LINUX_RECVERR`.
+ */
+int uv_udp_bind(uv_udp_t *udp, const struct sockaddr *addr, unsigned int flags);
+
+/**
+ * Makes `addr` the only peer, or disconnects if it is NULL.
+ */
+int uv_udp_connect(uv_udp_t *udp, const struct sockaddr *addr);
+
+/**
+ * The peer's address. `*namelen` is the capacity, and becomes the length.
+ */
+int uv_udp_getpeername(const uv_udp_t *udp, struct sockaddr *name, int *namelen);
+
+/**
+ * The socket's own address. `*namelen` is the capacity, and becomes the length.
+ */
+int uv_udp_getsockname(const uv_udp_t *udp, struct sockaddr *name, int *namelen);
+
+/**
+ * Joins or leaves a multicast group. `interface_addr` is an IPv4 address, "::%name", or NULL.
+ */
+int uv_udp_set_membership(uv_udp_t *udp,
+                          const char *multicast_addr,
+                          const char *interface_addr,
+                          uv_membership membership);
+
+/**
+ * As `uv_udp_set_membership`, but only for what `source_addr` sends.
+ */
+int uv_udp_set_source_membership(uv_udp_t *udp,
+                                 const char *multicast_addr,
+                                 const char *interface_addr,
+                                 const char *source_addr,
+                                 uv_membership membership);
+
+/**
+ * Whether members on this host hear what the socket multicasts.
+ */
+int uv_udp_set_multicast_loop(uv_udp_t *udp, int on);
+
+/**
+ * How many hops a multicast datagram may make, from 0 to 255.
+ */
+int uv_udp_set_multicast_ttl(uv_udp_t *udp, int ttl);
+
+/**
+ * Where multicast datagrams leave: an IPv4 address, "::%name", or NULL for the system's choice.
+ */
+int uv_udp_set_multicast_interface(uv_udp_t *udp, const char *interface_addr);
+
+/**
+ * Whether the socket may send to broadcast addresses.
+ */
+int uv_udp_set_broadcast(uv_udp_t *udp, int on);
+
+/**
+ * How many hops a datagram may make, from 1 to 255.
+ */
+int uv_udp_set_ttl(uv_udp_t *udp, int ttl);
+
+/**
+ * Sends `bufs` as one datagram; their bytes must last until `cb`. `addr` is NULL when connected.
+ */
+int uv_udp_send(uv_udp_send_t *req,
+                uv_udp_t *udp,
+                const struct uv_buf_t *bufs,
+                unsigned int nbufs,
+                const struct sockaddr *addr,
+                uv_udp_send_cb cb);
+
+/**
+ * Sends one datagram now and returns its length, or gives `UV_EAGAIN`.
+ */
+int uv_udp_try_send(uv_udp_t *udp,
+                    const struct uv_buf_t *bufs,
+                    unsigned int nbufs,
+                    const struct sockaddr *addr);
+
+/**
+ * Sends up to `count` datagrams now, from a handle that has its socket, and returns how many. `flags`
+ * must be zero.
+ */
+int uv_udp_try_send2(uv_udp_t *udp,
+                     unsigned int count,
+                     struct uv_buf_t **bufs,
+                     unsigned int *nbufs,
+                     struct sockaddr **addrs,
+                     unsigned int flags);
+
+/**
+ * Calls `recv_cb` for each datagram, and with no length and no sender to return an unused buffer.
+ */
+int uv_udp_recv_start(uv_udp_t *udp, uv_alloc_cb alloc_cb, uv_udp_recv_cb recv_cb);
+
+/**
+ * 1 if the handle receives in batches, one datagram for each 64 KiB of the buffer; otherwise 0.
+ */
+int uv_udp_using_recvmmsg(const uv_udp_t *udp);
+
+/**
+ * Stops receiving. The rest of a batch is dropped, and its buffer is the caller's again.
+ */
+int uv_udp_recv_stop(uv_udp_t *udp);
+
+/**
+ * Reads `udp->send_queue_size`.
+ */
+size_t uv_udp_get_send_queue_size(const uv_udp_t *udp);
+
+/**
+ * Reads `udp->send_queue_count`.
+ */
+size_t uv_udp_get_send_queue_count(const uv_udp_t *udp);
 
 /**
  * Prepares and starts an async handle. `cb` may be NULL.

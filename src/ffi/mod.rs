@@ -38,6 +38,7 @@ mod socket;
 mod stream;
 mod tcp;
 mod timer;
+mod udp;
 mod wakeup;
 mod watcher;
 mod work;

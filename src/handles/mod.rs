@@ -9,5 +9,6 @@ pub mod socket_buffer;
 pub mod stream;
 pub mod tcp;
 pub mod timer;
+pub mod udp;
 pub mod wakeup;
 pub mod watcher;

@@ -46,6 +46,30 @@ impl SocketAddress {
         }
     }
 
+    /// As [`Self::from_internet`], but also copies a whole `sockaddr_un`.
+    ///
+    /// # Safety
+    /// `address` is as long as its family says.
+    pub unsafe fn from_any_family(address: *const sockaddr) -> Result<Self> {
+        // SAFETY: the caller's promise, which does not extend to alignment.
+        unsafe {
+            if c_int::from((&raw const (*address).sa_family).read_unaligned()) != libc::AF_UNIX {
+                return Self::from_internet(address);
+            }
+            Ok(Self::local(std::slice::from_raw_parts(
+                address.cast::<u8>().add(PATH_OFFSET),
+                LOCAL_NAME_CAPACITY,
+            )))
+        }
+    }
+
+    /// Any port on any interface, or with `AF_UNSPEC` no address at all.
+    pub fn unspecified(family: c_int) -> Self {
+        let mut address = Self::zeroed(size_of::<sockaddr_in6>());
+        address.storage.ss_family = family as libc::sa_family_t;
+        address
+    }
+
     /// A path, or an abstract name if it starts with NUL or is empty. What does not fit is cut off.
     pub fn local(name: &[u8]) -> Self {
         let name = &name[..name.len().min(LOCAL_NAME_CAPACITY)];

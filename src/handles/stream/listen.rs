@@ -9,6 +9,7 @@ use super::{DUPLEX, LISTENING, Stream};
 use crate::abi::{Error, HandleType, Result, uv_connection_cb};
 use crate::engine::{Flags, Handle};
 use crate::handles::tcp::Tcp;
+use crate::handles::udp::Udp;
 use crate::raw::Ptr;
 use crate::raw::alloc::{try_box, try_push};
 use crate::sys::{self, Ready};
@@ -63,16 +64,17 @@ impl Ptr<Stream> {
         if self.arrivals() == 0 {
             return Err(Error::EAGAIN);
         }
-        if !matches!(client.kind, HandleType::UV_TCP | HandleType::UV_NAMED_PIPE) {
+        if !matches!(client.kind, HandleType::UV_TCP | HandleType::UV_NAMED_PIPE | HandleType::UV_UDP) {
             return Err(Error::EINVAL);
         }
         let fd = self.take_arrival().ok_or(Error::EAGAIN)?;
         self.resume_listening();
-        let stream = client.owner::<Stream>();
-        if self.handle.has(LISTENING) {
-            stream.open_socket(fd, DUPLEX)?;
+        if client.kind == HandleType::UV_UDP {
+            client.owner::<Udp>().accept(fd)?;
+        } else if self.handle.has(LISTENING) {
+            client.owner::<Stream>().open_socket(fd, DUPLEX)?;
         } else {
-            stream.open(fd.as_raw_fd(), DUPLEX).map(|()| fd.into_raw_fd())?;
+            client.owner::<Stream>().open(fd.as_raw_fd(), DUPLEX).map(|()| fd.into_raw_fd())?;
         }
         client.set(Flags::BOUND, true);
         Ok(())

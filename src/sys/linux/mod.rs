@@ -1,10 +1,12 @@
 //! The Linux back end.
 
+pub mod datagram;
 mod descriptors;
 mod epoll;
 pub mod file_shortcuts;
 pub mod file_status;
 pub mod inotify;
+pub mod multicast;
 mod random;
 mod resolver;
 mod runtime;

@@ -1,0 +1,212 @@
+//! UDP handles: their socket, and how it is bound, connected and closed.
+
+mod options;
+mod receive;
+mod send;
+
+use std::cell::Cell;
+use std::ffi::{c_int, c_uint};
+use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd, RawFd};
+
+use libc::{AF_INET, AF_INET6, AF_UNSPEC, SOL_SOCKET};
+
+pub use self::send::{Datagram, SendRequest};
+use crate::abi::*;
+use crate::engine::{Flags, Handle, HandleKind, IoWatcher, Loop};
+use crate::raw::{List, Ptr, Vacant, embeds};
+use crate::sys::address::SocketAddress;
+use crate::sys::socket;
+use crate::sys::{self, Ready, datagram};
+
+const CONNECTED: Flags = Flags(0x200_0000);
+const RECEIVES_BATCHES: Flags = Flags(0x400_0000);
+
+const FAMILY_BITS: c_uint = 0xff;
+const IPV6_ONLY: c_uint = UV_UDP_IPV6ONLY as c_uint;
+const REUSE_ADDRESS: c_uint = UV_UDP_REUSEADDR as c_uint;
+const REUSE_PORT: c_uint = UV_UDP_REUSEPORT as c_uint;
+const ERROR_QUEUE: c_uint = UV_UDP_LINUX_RECVERR as c_uint;
+const RECVMMSG: c_uint = UV_UDP_RECVMMSG as c_uint;
+
+/// BIND copies `flags` from one handle to another, so they describe only the socket.
+#[repr(C)]
+pub struct Udp {
+    handle: Handle,
+    pub queued_bytes: Cell<usize>,
+    pub queued_requests: Cell<usize>,
+    pub allocate: Cell<uv_alloc_cb>,
+    /// Set exactly while the handle is receiving.
+    pub on_received: Cell<uv_udp_recv_cb>,
+    pub watcher: IoWatcher,
+    /// Requests without their callback yet. Those before `first_unsent` have their outcome.
+    requests: List<SendRequest>,
+    first_unsent: Cell<Option<Ptr<SendRequest>>>,
+    reporting_sends: Cell<bool>,
+    pace: receive::Pace,
+}
+
+embeds!(Udp, handle: Handle);
+embeds!(Udp, watcher: IoWatcher);
+
+fn allow_only(allowed: c_uint, flags: c_uint) -> Result<()> {
+    if flags & !allowed == 0 { Ok(()) } else { Err(Error::EINVAL) }
+}
+
+impl Udp {
+    pub fn init(event_loop: Ptr<Loop>, place: Vacant<Self>, flags: c_uint) -> Result<()> {
+        allow_only(FAMILY_BITS | RECVMMSG, flags)?;
+        let udp = Self {
+            handle: Handle::new::<Self>(event_loop),
+            queued_bytes: Cell::new(0),
+            queued_requests: Cell::new(0),
+            allocate: Cell::new(None),
+            on_received: Cell::new(None),
+            watcher: IoWatcher::new(|watcher, ready| watcher.owner::<Self>().on_ready(ready)),
+            requests: List::new(),
+            first_unsent: Cell::new(None),
+            reporting_sends: Cell::new(false),
+            pace: receive::Pace::default(),
+        };
+        udp.handle.set(RECEIVES_BATCHES, flags & RECVMMSG != 0);
+        let family = (flags & FAMILY_BITS) as c_int;
+        if family != AF_UNSPEC {
+            udp.ensure_socket(family)?;
+        }
+        event_loop.adopt(place, udp);
+        Ok(())
+    }
+
+    fn ensure_socket(&self, family: c_int) -> Result<RawFd> {
+        self.handle.ensure_open()?;
+        if !matches!(family, AF_INET | AF_INET6) {
+            return Err(Error::EINVAL);
+        }
+        self.watcher.fd().or_else(|_| {
+            let socket = sys::nonblocking_socket(family, libc::SOCK_DGRAM)?;
+            self.handle.event_loop.attach(&self.watcher, socket.as_raw_fd())?;
+            Ok(socket.into_raw_fd())
+        })
+    }
+
+    /// Gives a handle without a socket one that is bound to any address. A socket that exists is
+    /// left alone, since the program may still mean to bind it.
+    #[inline]
+    fn ensure_bound(&self, family: c_int, flags: c_uint) -> Result<RawFd> {
+        self.watcher.fd().or_else(|_| {
+            self.bind(&SocketAddress::unspecified(family), flags)?;
+            self.watcher.fd()
+        })
+    }
+
+    pub fn open(&self, fd: RawFd, flags: c_uint) -> Result<()> {
+        allow_only(REUSE_ADDRESS | REUSE_PORT, flags)?;
+        self.handle.ensure_open()?;
+        if self.watcher.fd().is_ok() {
+            return Err(Error::EBUSY);
+        }
+        if self.handle.event_loop.is_watching(fd) {
+            return Err(Error::EEXIST);
+        }
+        sys::fd::set_nonblocking(fd, true)?;
+        share_port(fd, flags)?;
+        self.handle.event_loop.attach(&self.watcher, fd)?;
+        self.handle.set(CONNECTED, socket::peer_address(fd).is_ok());
+        Ok(())
+    }
+
+    /// Takes over a socket that arrived through an IPC pipe.
+    pub fn accept(&self, socket: OwnedFd) -> Result<()> {
+        self.open(socket.as_raw_fd(), REUSE_ADDRESS).map(|()| std::mem::forget(socket))
+    }
+
+    pub fn bind(&self, address: &SocketAddress, flags: c_uint) -> Result<()> {
+        let is_ipv6 = address.family() == AF_INET6;
+        allow_only(REUSE_ADDRESS | REUSE_PORT | ERROR_QUEUE | if is_ipv6 { IPV6_ONLY } else { 0 }, flags)?;
+        let fd = self.ensure_socket(address.family())?;
+        if flags & ERROR_QUEUE != 0 {
+            datagram::enable_error_queue(fd, address.family())?;
+        }
+        share_port(fd, flags)?;
+        if flags & IPV6_ONLY != 0 {
+            socket::set_option(fd, libc::IPPROTO_IPV6, libc::IPV6_V6ONLY, 1)?;
+        }
+        socket::bind(fd, address)
+            .map_err(|error| if error == Error::EAFNOSUPPORT { Error::EINVAL } else { error })?;
+        self.handle.set(if is_ipv6 { Flags::BOUND | Flags::IPV6 } else { Flags::BOUND }, true);
+        Ok(())
+    }
+
+    pub fn connect(&self, peer: &SocketAddress) -> Result<()> {
+        self.handle.ensure_open()?;
+        if self.handle.has(CONNECTED) {
+            return Err(Error::EISCONN);
+        }
+        socket::connect(self.ensure_bound(peer.family(), 0)?, peer)?;
+        self.handle.set(CONNECTED, true);
+        Ok(())
+    }
+
+    pub fn disconnect(&self) -> Result<()> {
+        if !self.handle.has(CONNECTED) {
+            return Err(Error::ENOTCONN);
+        }
+        socket::connect(self.watcher.fd()?, &SocketAddress::unspecified(AF_UNSPEC))?;
+        self.handle.set(CONNECTED, false);
+        Ok(())
+    }
+
+    pub fn local_address(&self) -> Result<SocketAddress> {
+        socket::local_address(self.watcher.fd()?)
+    }
+
+    pub fn peer_address(&self) -> Result<SocketAddress> {
+        socket::peer_address(self.watcher.fd()?)
+    }
+
+    fn deactivate_if_idle(&self) {
+        if self.on_received.get().is_none() && self.first_unsent.get().is_none() {
+            self.handle.deactivate();
+        }
+    }
+}
+
+fn share_port(fd: RawFd, flags: c_uint) -> Result<()> {
+    [(REUSE_ADDRESS, libc::SO_REUSEADDR), (REUSE_PORT, libc::SO_REUSEPORT)]
+        .into_iter()
+        .filter(|(flag, _)| flags & flag != 0)
+        .try_for_each(|(_, option)| socket::set_option(fd, SOL_SOCKET, option, 1))
+}
+
+impl Ptr<Udp> {
+    fn on_ready(self, ready: Ready) {
+        if ready.intersects(Ready::READ | Ready::ERROR) {
+            self.receive_datagrams();
+        }
+        if ready.intersects(Ready::ERROR) {
+            self.receive_errors();
+        }
+        if ready.intersects(Ready::WRITE) && !self.handle.is_closing() {
+            self.send_queued();
+            self.report_sends();
+        }
+    }
+}
+
+impl HandleKind for Udp {
+    const TYPE: HandleType = UV_UDP;
+
+    fn close(udp: Ptr<Self>) {
+        udp.stop_receiving();
+        if let Some(fd) = udp.handle.event_loop.detach(&udp.watcher) {
+            sys::fd::close_unless_stdio(fd);
+        }
+    }
+
+    fn finish_closing(udp: Ptr<Self>) {
+        udp.cancel_sends();
+    }
+
+    fn fd(udp: Ptr<Self>) -> Result<RawFd> {
+        udp.watcher.fd()
+    }
+}

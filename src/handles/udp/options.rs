@@ -1,0 +1,80 @@
+//! Socket options and multicast membership.
+
+use std::ffi::{CStr, c_int};
+use std::net::Ipv4Addr;
+
+use libc::{AF_INET, AF_INET6};
+
+use super::{REUSE_ADDRESS, Udp};
+use crate::abi::{Error, Result, UV_JOIN_GROUP, UV_LEAVE_GROUP, uv_membership};
+use crate::sys::multicast::{self, Interface, Subscription};
+use crate::sys::socket;
+use crate::text::address::{parse_v4, parse_v6, scope};
+
+impl Udp {
+    pub fn set_broadcast(&self, on: c_int) -> Result<()> {
+        socket::set_option(self.watcher.fd()?, libc::SOL_SOCKET, libc::SO_BROADCAST, on)
+    }
+
+    pub fn set_ttl(&self, ttl: c_int) -> Result<()> {
+        if ttl == 0 {
+            return Err(Error::EINVAL);
+        }
+        self.set_byte_option(libc::IP_TTL, libc::IPV6_UNICAST_HOPS, ttl)
+    }
+
+    pub fn set_multicast_ttl(&self, ttl: c_int) -> Result<()> {
+        self.set_byte_option(libc::IP_MULTICAST_TTL, libc::IPV6_MULTICAST_HOPS, ttl)
+    }
+
+    pub fn set_multicast_loop(&self, on: c_int) -> Result<()> {
+        self.set_byte_option(libc::IP_MULTICAST_LOOP, libc::IPV6_MULTICAST_LOOP, on)
+    }
+
+    fn set_byte_option(&self, ipv4_name: c_int, ipv6_name: c_int, value: c_int) -> Result<()> {
+        u8::try_from(value).map_err(|_| Error::EINVAL)?;
+        let (level, name) =
+            if self.is_ipv6()? { (libc::IPPROTO_IPV6, ipv6_name) } else { (libc::IPPROTO_IP, ipv4_name) };
+        socket::set_option(self.watcher.fd()?, level, name, value)
+    }
+
+    /// Asks the socket, which may have been neither made nor bound here.
+    fn is_ipv6(&self) -> Result<bool> {
+        Ok(self.local_address()?.family() == AF_INET6)
+    }
+
+    pub fn set_multicast_interface(&self, interface: Option<&CStr>) -> Result<()> {
+        let interface = match interface {
+            Some(text) => parse_v4(text).map(Interface::V4).or_else(|_| index_of(text).map(Interface::V6))?,
+            None if self.is_ipv6()? => Interface::V6(0),
+            None => Interface::V4(Ipv4Addr::UNSPECIFIED),
+        };
+        multicast::set_interface(self.watcher.fd()?, interface)
+    }
+
+    pub fn set_membership(
+        &self,
+        group: &CStr,
+        interface: Option<&CStr>,
+        source: Option<&CStr>,
+        membership: uv_membership,
+    ) -> Result<()> {
+        let joining = membership == UV_JOIN_GROUP as uv_membership;
+        if !joining && membership != UV_LEAVE_GROUP as uv_membership {
+            return Err(Error::EINVAL);
+        }
+        let (family, subscription) = if let Ok(group) = parse_v4(group) {
+            let interface = interface.map_or(Ok(Ipv4Addr::UNSPECIFIED), parse_v4)?;
+            (AF_INET, Subscription::V4 { group, source: source.map(parse_v4).transpose()?, interface })
+        } else {
+            let (group, interface) = (parse_v6(group)?, interface.map_or(Ok(0), index_of)?);
+            (AF_INET6, Subscription::V6 { group, source: source.map(parse_v6).transpose()?, interface })
+        };
+        multicast::set_membership(self.ensure_bound(family, REUSE_ADDRESS)?, &subscription, joining)
+    }
+}
+
+/// An IPv6 interface is given as any address with a zone, such as `::%eth0`.
+fn index_of(interface: &CStr) -> Result<u32> {
+    parse_v6(interface).map(|_| scope(interface))
+}
