@@ -469,9 +469,19 @@ typedef enum uv_thread_create_flags {
   UV_THREAD_HAS_STACK_SIZE,
 } uv_thread_create_flags;
 
+typedef uid_t uv_uid_t;
+
 typedef void (*uv_getaddrinfo_cb)(uv_getaddrinfo_t *req, int status, struct addrinfo *addresses);
 
 typedef void (*uv_getnameinfo_cb)(uv_getnameinfo_t *req, int status, const char *host, const char *service);
+
+/**
+ * A shared library opened by `uv_dlopen`.
+ */
+typedef struct uv_lib_t {
+  void *handle;
+  char *errmsg;
+} uv_lib_t;
 
 typedef void (*uv_walk_cb)(uv_handle_t *handle, void *arg);
 
@@ -486,8 +496,6 @@ typedef struct uv_buf_t {
   char *base;
   size_t len;
 } uv_buf_t;
-
-typedef uid_t uv_uid_t;
 
 typedef gid_t uv_gid_t;
 
@@ -540,6 +548,16 @@ typedef void *(*uv_calloc_func)(size_t count, size_t size);
 
 typedef void (*uv_free_func)(void *block);
 
+typedef pthread_mutex_t uv_mutex_t;
+
+typedef pthread_rwlock_t uv_rwlock_t;
+
+typedef sem_t uv_sem_t;
+
+typedef pthread_cond_t uv_cond_t;
+
+typedef pthread_barrier_t uv_barrier_t;
+
 typedef void (*uv_connect_cb)(uv_connect_t *req, int status);
 
 typedef int uv_os_sock_t;
@@ -557,6 +575,62 @@ typedef void (*uv_read_cb)(uv_stream_t *stream, ssize_t nread, const struct uv_b
 typedef void (*uv_write_cb)(uv_write_t *req, int status);
 
 typedef void (*uv_shutdown_cb)(uv_shutdown_t *req, int status);
+
+typedef pid_t uv_pid_t;
+
+/**
+ * A duration in seconds and microseconds.
+ */
+typedef struct uv_timeval_t {
+  long tv_sec;
+  long tv_usec;
+} uv_timeval_t;
+
+/**
+ * Resources used, as in getrusage(2).
+ */
+typedef struct uv_rusage_t {
+  struct uv_timeval_t ru_utime;
+  struct uv_timeval_t ru_stime;
+  uint64_t ru_maxrss;
+  uint64_t ru_ixrss;
+  uint64_t ru_idrss;
+  uint64_t ru_isrss;
+  uint64_t ru_minflt;
+  uint64_t ru_majflt;
+  uint64_t ru_nswap;
+  uint64_t ru_inblock;
+  uint64_t ru_oublock;
+  uint64_t ru_msgsnd;
+  uint64_t ru_msgrcv;
+  uint64_t ru_nsignals;
+  uint64_t ru_nvcsw;
+  uint64_t ru_nivcsw;
+} uv_rusage_t;
+
+typedef pthread_t uv_thread_t;
+
+typedef void (*uv_thread_cb)(void *arg);
+
+typedef pthread_once_t uv_once_t;
+
+typedef pthread_key_t uv_key_t;
+
+/**
+ * A time in seconds and nanoseconds.
+ */
+typedef struct uv_timespec64_t {
+  int64_t tv_sec;
+  int32_t tv_nsec;
+} uv_timespec64_t;
+
+/**
+ * A time in seconds and microseconds.
+ */
+typedef struct uv_timeval64_t {
+  int64_t tv_sec;
+  int32_t tv_usec;
+} uv_timeval64_t;
 
 typedef void (*uv_timer_cb)(uv_timer_t *handle);
 
@@ -583,8 +657,6 @@ typedef void (*uv_after_work_cb)(uv_work_t *req, int status);
 typedef void (*uv_exit_cb)(uv_process_t *process, int64_t exit_status, int term_signal);
 
 typedef void (*uv_signal_cb)(uv_signal_t *handle, int signum);
-
-typedef void (*uv_thread_cb)(void *arg);
 
 /**
  * Requests that have not had their callback yet.
@@ -944,52 +1016,6 @@ typedef union uv_any_handle {
 } uv_any_handle;
 
 /**
- * A time in seconds and nanoseconds.
- */
-typedef struct uv_timespec64_t {
-  int64_t tv_sec;
-  int32_t tv_nsec;
-} uv_timespec64_t;
-
-/**
- * A duration in seconds and microseconds.
- */
-typedef struct uv_timeval_t {
-  long tv_sec;
-  long tv_usec;
-} uv_timeval_t;
-
-/**
- * A time in seconds and microseconds.
- */
-typedef struct uv_timeval64_t {
-  int64_t tv_sec;
-  int32_t tv_usec;
-} uv_timeval64_t;
-
-/**
- * Resources used, as in getrusage(2).
- */
-typedef struct uv_rusage_t {
-  struct uv_timeval_t ru_utime;
-  struct uv_timeval_t ru_stime;
-  uint64_t ru_maxrss;
-  uint64_t ru_ixrss;
-  uint64_t ru_idrss;
-  uint64_t ru_isrss;
-  uint64_t ru_minflt;
-  uint64_t ru_majflt;
-  uint64_t ru_nswap;
-  uint64_t ru_inblock;
-  uint64_t ru_oublock;
-  uint64_t ru_msgsnd;
-  uint64_t ru_msgrcv;
-  uint64_t ru_nsignals;
-  uint64_t ru_nvcsw;
-  uint64_t ru_nivcsw;
-} uv_rusage_t;
-
-/**
  * Milliseconds that a CPU has spent in each state.
  */
 typedef struct uv_cpu_times_s {
@@ -1073,16 +1099,6 @@ typedef struct uv_env_item_s {
   char *name;
   char *value;
 } uv_env_item_s;
-
-/**
- * A shared library opened by `uv_dlopen`.
- */
-typedef struct uv_lib_t {
-  void *handle;
-  char *errmsg;
-} uv_lib_t;
-
-typedef pid_t uv_pid_t;
 
 /**
  * The stream or descriptor that `flags` calls for.
@@ -1264,22 +1280,6 @@ typedef union uv_any_req {
   struct uv_random_s random;
 } uv_any_req;
 
-typedef pthread_barrier_t uv_barrier_t;
-
-typedef pthread_cond_t uv_cond_t;
-
-typedef pthread_key_t uv_key_t;
-
-typedef pthread_mutex_t uv_mutex_t;
-
-typedef pthread_once_t uv_once_t;
-
-typedef pthread_rwlock_t uv_rwlock_t;
-
-typedef sem_t uv_sem_t;
-
-typedef pthread_t uv_thread_t;
-
 /**
  * Options for `uv_thread_create_ex`.
  */
@@ -1296,6 +1296,31 @@ typedef struct uv_thread_options_s {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+/**
+ * Describes the effective user. Free the result with `uv_os_free_passwd`.
+ */
+int uv_os_get_passwd(uv_passwd_t *pwd);
+
+/**
+ * Describes any user, or gives `UV_ENOENT`. Free the result with `uv_os_free_passwd`.
+ */
+int uv_os_get_passwd2(uv_passwd_t *pwd, uv_uid_t uid);
+
+/**
+ * Frees the strings and sets them to NULL.
+ */
+void uv_os_free_passwd(uv_passwd_t *pwd);
+
+/**
+ * Describes a group, or gives `UV_ENOENT`. Free the result with `uv_os_free_group`.
+ */
+int uv_os_get_group(uv_group_t *grp, uv_uid_t gid);
+
+/**
+ * Frees the name and the members, and sets them to NULL.
+ */
+void uv_os_free_group(uv_group_t *grp);
 
 /**
  * Fills `addr` from an address such as "127.0.0.1" and a port.
@@ -1366,6 +1391,79 @@ int uv_getnameinfo(uv_loop_t *loop,
                    uv_getnameinfo_cb cb,
                    const struct sockaddr *addr,
                    int flags);
+
+/**
+ * Loads a shared library, or for NULL opens the program itself. On -1, see `uv_dlerror`.
+ * Either way, finish with `uv_dlclose`.
+ */
+int uv_dlopen(const char *filename, struct uv_lib_t *lib);
+
+/**
+ * Finds a symbol's address, which may be NULL. On -1, see `uv_dlerror`.
+ */
+int uv_dlsym(struct uv_lib_t *lib, const char *name, void **ptr);
+
+/**
+ * Describes the last failure. The text lasts until the next one, or `uv_dlclose`.
+ */
+const char *uv_dlerror(const struct uv_lib_t *lib);
+
+/**
+ * Unloads the library, and frees the description of its last failure.
+ */
+void uv_dlclose(struct uv_lib_t *lib);
+
+/**
+ * Copies a variable's value into `buffer`, whose capacity is `*size`, and sets `*size` to its length.
+ * If it does not fit, gives `UV_ENOBUFS` and sets `*size` to the capacity needed. `UV_ENOENT` if it is unset.
+ */
+int uv_os_getenv(const char *name, char *buffer, size_t *size);
+
+/**
+ * Sets a variable. No other thread may be using the environment.
+ */
+int uv_os_setenv(const char *name, const char *value);
+
+/**
+ * Removes a variable, if it is set. No other thread may be using the environment.
+ */
+int uv_os_unsetenv(const char *name);
+
+/**
+ * Copies every variable into an array, to be freed with `uv_os_free_environ`.
+ */
+int uv_os_environ(uv_env_item_t **envitems, int *count);
+
+/**
+ * Frees what `uv_os_environ` returned.
+ */
+void uv_os_free_environ(uv_env_item_t *envitems, int _count);
+
+/**
+ * `HOME`, or else the effective user's home folder. Sizes work as in `uv_os_getenv`.
+ */
+int uv_os_homedir(char *buffer, size_t *size);
+
+/**
+ * The first of `TMPDIR`, `TMP`, `TEMP` and `TEMPDIR` that is set, or else /tmp, without a final slash.
+ * Sizes work as in `uv_os_getenv`, but the buffer needs room for that slash.
+ */
+int uv_os_tmpdir(char *buffer, size_t *size);
+
+/**
+ * The working folder. Sizes work as in `uv_os_getenv`.
+ */
+int uv_cwd(char *buffer, size_t *size);
+
+/**
+ * Changes the working folder of the whole process.
+ */
+int uv_chdir(const char *dir);
+
+/**
+ * Copies as much of the executable's path as fits in `*size` bytes, and sets `*size` to the length copied.
+ */
+int uv_exepath(char *buffer, size_t *size);
 
 /**
  * The error's name, such as "EINVAL".
@@ -1881,6 +1979,212 @@ int uv_replace_allocator(uv_malloc_func malloc_func,
 void uv_library_shutdown(void);
 
 /**
+ * Prepares a mutex.
+ */
+int uv_mutex_init(uv_mutex_t *mutex);
+
+/**
+ * Prepares a mutex that its holder may lock again.
+ */
+int uv_mutex_init_recursive(uv_mutex_t *mutex);
+
+/**
+ * Disposes of a mutex. Aborts if it is locked.
+ */
+void uv_mutex_destroy(uv_mutex_t *mutex);
+
+/**
+ * Waits for the mutex and takes it.
+ */
+void uv_mutex_lock(uv_mutex_t *mutex);
+
+/**
+ * Takes the mutex, or gives `UV_EBUSY`.
+ */
+int uv_mutex_trylock(uv_mutex_t *mutex);
+
+/**
+ * Releases the mutex.
+ */
+void uv_mutex_unlock(uv_mutex_t *mutex);
+
+/**
+ * Prepares a lock for many readers or one writer.
+ */
+int uv_rwlock_init(uv_rwlock_t *rwlock);
+
+/**
+ * Disposes of a lock that nobody holds.
+ */
+void uv_rwlock_destroy(uv_rwlock_t *rwlock);
+
+/**
+ * Waits until there is no writer, and becomes a reader.
+ */
+void uv_rwlock_rdlock(uv_rwlock_t *rwlock);
+
+/**
+ * Becomes a reader, or gives `UV_EBUSY`.
+ */
+int uv_rwlock_tryrdlock(uv_rwlock_t *rwlock);
+
+/**
+ * Stops being a reader.
+ */
+void uv_rwlock_rdunlock(uv_rwlock_t *rwlock);
+
+/**
+ * Waits until nobody holds the lock, and becomes its writer.
+ */
+void uv_rwlock_wrlock(uv_rwlock_t *rwlock);
+
+/**
+ * Becomes the writer, or gives `UV_EBUSY`.
+ */
+int uv_rwlock_trywrlock(uv_rwlock_t *rwlock);
+
+/**
+ * Stops being the writer.
+ */
+void uv_rwlock_wrunlock(uv_rwlock_t *rwlock);
+
+/**
+ * Prepares a semaphore whose count starts at `value`.
+ */
+int uv_sem_init(uv_sem_t *sem, unsigned int value);
+
+/**
+ * Disposes of a semaphore that nobody waits for.
+ */
+void uv_sem_destroy(uv_sem_t *sem);
+
+/**
+ * Adds one to the count. Safe in a signal handler.
+ */
+void uv_sem_post(uv_sem_t *sem);
+
+/**
+ * Waits until the count is above zero, and takes one off.
+ */
+void uv_sem_wait(uv_sem_t *sem);
+
+/**
+ * Takes one off the count, or gives `UV_EAGAIN` if it is zero.
+ */
+int uv_sem_trywait(uv_sem_t *sem);
+
+/**
+ * Prepares a condition variable.
+ */
+int uv_cond_init(uv_cond_t *cond);
+
+/**
+ * Disposes of a condition variable that nobody waits on.
+ */
+void uv_cond_destroy(uv_cond_t *cond);
+
+/**
+ * Wakes at least one waiter, if there is any.
+ */
+void uv_cond_signal(uv_cond_t *cond);
+
+/**
+ * Wakes every waiter.
+ */
+void uv_cond_broadcast(uv_cond_t *cond);
+
+/**
+ * Releases `mutex`, sleeps, and takes it again. It may wake without having been signalled.
+ */
+void uv_cond_wait(uv_cond_t *cond, uv_mutex_t *mutex);
+
+/**
+ * As `uv_cond_wait`, but gives `UV_ETIMEDOUT` after `timeout` nanoseconds.
+ */
+int uv_cond_timedwait(uv_cond_t *cond, uv_mutex_t *mutex, uint64_t timeout);
+
+/**
+ * Prepares a barrier at which `count` threads meet.
+ */
+int uv_barrier_init(uv_barrier_t *barrier, unsigned int count);
+
+/**
+ * Disposes of a barrier. The thread that `uv_barrier_wait` chose may do so at once.
+ */
+void uv_barrier_destroy(uv_barrier_t *barrier);
+
+/**
+ * Waits for the other threads. Returns 1 in one of them and 0 in the rest.
+ */
+int uv_barrier_wait(uv_barrier_t *barrier);
+
+/**
+ * The operating system's name, release and version, and the processor's architecture.
+ */
+int uv_os_uname(uv_utsname_t *buffer);
+
+/**
+ * The host's name. Sizes work as in `uv_os_getenv`, and `UV_MAXHOSTNAMESIZE` is always enough.
+ */
+int uv_os_gethostname(char *buffer, size_t *size);
+
+/**
+ * Seconds since the system started.
+ */
+int uv_uptime(double *uptime);
+
+/**
+ * Writes three numbers: the load over the last 1, 5 and 15 minutes.
+ */
+void uv_loadavg(double *avg);
+
+/**
+ * The machine's physical memory in bytes, or 0 if unknown.
+ */
+uint64_t uv_get_total_memory(void);
+
+/**
+ * The bytes that the machine can provide without swapping, or 0 if unknown.
+ */
+uint64_t uv_get_free_memory(void);
+
+/**
+ * The lowest limit in bytes from the process's cgroup, its ancestors, `RLIMIT_AS` and `RLIMIT_DATA`.
+ * `UINT64_MAX` if there is a cgroup but no limit, and 0 if there is neither.
+ */
+uint64_t uv_get_constrained_memory(void);
+
+/**
+ * The part of `uv_get_free_memory` that the process's cgroup and its ancestors still allow.
+ */
+uint64_t uv_get_available_memory(void);
+
+/**
+ * How many CPUs the calling thread's affinity and the cgroup quotas allow, and at least 1.
+ */
+unsigned int uv_available_parallelism(void);
+
+/**
+ * Describes the online CPUs in an array, to be freed with `uv_free_cpu_info`.
+ */
+int uv_cpu_info(uv_cpu_info_t **cpu_infos, int *count);
+
+/**
+ * Frees what `uv_cpu_info` returned.
+ */
+void uv_free_cpu_info(uv_cpu_info_t *cpu_infos, int _count);
+
+/**
+ * Lists the addresses of the running interfaces in an array, to be freed with `uv_free_interface_addresses`.
+ */
+int uv_interface_addresses(uv_interface_address_t **addresses, int *count);
+
+/**
+ * Frees what `uv_interface_addresses` returned.
+ */
+void uv_free_interface_addresses(uv_interface_address_t *addresses, int _count);
+
+/**
  * Prepares a pipe handle. If `ipc` is not zero, handles can be passed over it.
  */
 int uv_pipe_init(uv_loop_t *loop, uv_pipe_t *pipe, int ipc);
@@ -1974,6 +2278,21 @@ int uv_poll_start(uv_poll_t *poll, int events, uv_poll_cb cb);
  * Stops watching. The descriptor may be closed at once.
  */
 int uv_poll_stop(uv_poll_t *poll);
+
+/**
+ * Takes the memory of `main`'s arguments for the process title. Use the returned copy from then on.
+ */
+char **uv_setup_args(int argc, char **argv);
+
+/**
+ * Copies the title. `UV_ENOBUFS` if it does not fit in `size` bytes, or before `uv_setup_args`.
+ */
+int uv_get_process_title(char *buffer, size_t size);
+
+/**
+ * Sets what `ps` shows, cut to the length of the arguments. `UV_ENOBUFS` before `uv_setup_args`.
+ */
+int uv_set_process_title(const char *title);
 
 /**
  * Fills all of `buf` with cryptographically strong bytes. `flags` must be zero. Without `cb` it is
@@ -2171,6 +2490,167 @@ int uv_tcp_getpeername(const uv_tcp_t *tcp, struct sockaddr *name, int *len);
  * As `uv_close`, but resets the connection. `UV_EINVAL` while a shutdown is under way.
  */
 int uv_tcp_close_reset(uv_tcp_t *tcp, uv_close_cb cb);
+
+/**
+ * This process's id.
+ */
+uv_pid_t uv_os_getpid(void);
+
+/**
+ * The parent process's id.
+ */
+uv_pid_t uv_os_getppid(void);
+
+/**
+ * A process's nice value. A `pid` of 0 means the caller.
+ */
+int uv_os_getpriority(uv_pid_t pid, int *priority);
+
+/**
+ * Sets a process's nice value, from `UV_PRIORITY_HIGHEST` to `UV_PRIORITY_LOW`.
+ */
+int uv_os_setpriority(uv_pid_t pid, int priority);
+
+/**
+ * The bytes of this process that are in physical memory.
+ */
+int uv_resident_set_memory(size_t *rss);
+
+/**
+ * What this process has used. `ru_maxrss` is in kibibytes.
+ */
+int uv_getrusage(struct uv_rusage_t *rusage);
+
+/**
+ * What the calling thread has used.
+ */
+int uv_getrusage_thread(struct uv_rusage_t *rusage);
+
+/**
+ * The system's handle for a descriptor, which on Unix is the descriptor.
+ */
+uv_os_fd_t uv_get_osfhandle(int fd);
+
+/**
+ * The descriptor for a system handle, which on Unix is the handle.
+ */
+int uv_open_osfhandle(uv_os_fd_t os_fd);
+
+/**
+ * Runs `entry(arg)` on a new thread, whose stack is as large as the main thread's may grow.
+ */
+int uv_thread_create(uv_thread_t *tid, uv_thread_cb entry, void *arg);
+
+/**
+ * As `uv_thread_create`, with a choice of stack size, which is rounded up to whole pages.
+ */
+int uv_thread_create_ex(uv_thread_t *tid, const uv_thread_options_t *params, uv_thread_cb entry, void *arg);
+
+/**
+ * Waits for the thread to end, and frees what it held.
+ */
+int uv_thread_join(uv_thread_t *tid);
+
+/**
+ * Lets the thread free what it holds when it ends. It can no longer be joined.
+ */
+int uv_thread_detach(uv_thread_t *tid);
+
+/**
+ * The calling thread.
+ */
+uv_thread_t uv_thread_self(void);
+
+/**
+ * Whether the two are the same thread.
+ */
+int uv_thread_equal(const uv_thread_t *t1, const uv_thread_t *t2);
+
+/**
+ * Names the calling thread with the first 15 bytes of `name`.
+ */
+int uv_thread_setname(const char *name);
+
+/**
+ * Copies as much of the thread's name as fits in `size` bytes, a NUL included.
+ */
+int uv_thread_getname(uv_thread_t *tid, char *name, size_t size);
+
+/**
+ * The thread's real-time priority or, for an ordinary thread asking about itself, its nice value.
+ */
+int uv_thread_getpriority(uv_thread_t tid, int *priority);
+
+/**
+ * Sets one of the `UV_THREAD_PRIORITY_` levels. An ordinary thread is affected only by its own call.
+ */
+int uv_thread_setpriority(uv_thread_t tid, int priority);
+
+/**
+ * The size of an affinity mask, which has one byte for each CPU.
+ */
+int uv_cpumask_size(void);
+
+/**
+ * Marks the CPUs that the thread may run on. `mask_size` must be at least `uv_cpumask_size()`.
+ */
+int uv_thread_getaffinity(uv_thread_t *tid, char *cpumask, size_t mask_size);
+
+/**
+ * Confines the thread to the CPUs marked in `cpumask`. `oldmask`, unless NULL, gets the previous ones.
+ */
+int uv_thread_setaffinity(uv_thread_t *tid, char *cpumask, char *oldmask, size_t mask_size);
+
+/**
+ * The CPU that the calling thread is running on.
+ */
+int uv_thread_getcpu(void);
+
+/**
+ * Runs `callback` unless it has already completed under `guard`, which starts as `UV_ONCE_INIT`.
+ * Other callers wait for it.
+ */
+void uv_once(uv_once_t *guard, void (*callback)(void));
+
+/**
+ * Makes a key to one pointer in each thread, NULL at first.
+ */
+int uv_key_create(uv_key_t *key);
+
+/**
+ * Gives the key back. What its pointers lead to is not freed.
+ */
+void uv_key_delete(uv_key_t *key);
+
+/**
+ * The calling thread's pointer.
+ */
+void *uv_key_get(uv_key_t *key);
+
+/**
+ * Sets the calling thread's pointer.
+ */
+void uv_key_set(uv_key_t *key, void *value);
+
+/**
+ * Nanoseconds since an arbitrary moment. It never goes back.
+ */
+uint64_t uv_hrtime(void);
+
+/**
+ * Reads the monotonic clock, or the time since 1970.
+ */
+int uv_clock_gettime(uv_clock_id clock_id, struct uv_timespec64_t *ts);
+
+/**
+ * The time since 1970.
+ */
+int uv_gettimeofday(struct uv_timeval64_t *tv);
+
+/**
+ * Blocks the calling thread for `msec` milliseconds, whatever signals arrive.
+ */
+void uv_sleep(unsigned int msec);
 
 /**
  * Prepares a timer.

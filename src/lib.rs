@@ -21,6 +21,9 @@ mod pool;
 mod handoff;
 
 #[forbid(unsafe_code)]
+mod host;
+
+#[forbid(unsafe_code)]
 mod text;
 
 mod sys;

@@ -89,14 +89,25 @@ impl TextOutput {
 
     /// Sets `*size` to the length, or with `ENOBUFS` to the capacity needed, NUL included.
     pub fn write(self, text: &[u8]) -> Result<()> {
-        unsafe {
-            if text.len() >= *self.size {
-                *self.size = text.len() + 1;
-                return Err(Error::ENOBUFS);
-            }
-            copy_truncated(text, self.buffer, *self.size);
-            *self.size = text.len();
-        }
+        self.require_room(text.len())?;
+        self.write_truncated(text);
         Ok(())
+    }
+
+    /// Fails as [`write`](Self::write) would for a text of this length.
+    pub fn require_room(&self, length: usize) -> Result<()> {
+        if length < unsafe { *self.size } {
+            return Ok(());
+        }
+        unsafe { *self.size = length + 1 };
+        Err(Error::ENOBUFS)
+    }
+
+    /// Copies as much as fits, and sets `*size` to that length.
+    pub fn write_truncated(self, text: &[u8]) {
+        unsafe {
+            copy_truncated(text, self.buffer, *self.size);
+            *self.size = text.len().min(*self.size - 1);
+        }
     }
 }

@@ -1,6 +1,7 @@
 use std::ffi::{c_char, c_int, c_uint};
 
 use crate::abi::*;
+use crate::host::title;
 use crate::pool::Pool;
 use crate::raw::alloc;
 
@@ -38,6 +39,7 @@ pub extern "C" fn uv_library_shutdown() {
     if let Some(pool) = Pool::if_created() {
         pool.shut_down();
     }
+    title::release();
 }
 
 #[used]

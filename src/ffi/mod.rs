@@ -15,9 +15,12 @@
 
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod accounts;
 mod address;
 mod convert;
 mod dns;
+mod dynamic_library;
+mod environment;
 mod error_text;
 mod event_loop;
 mod fs_data;
@@ -30,13 +33,20 @@ mod gyre;
 mod handle;
 mod layout;
 mod library;
+mod locks;
+mod machine;
+mod output;
 mod pipe;
 mod poll;
+mod process_title;
 mod random;
 mod request;
 mod socket;
 mod stream;
 mod tcp;
+mod this_process;
+mod thread;
+mod time;
 mod timer;
 mod udp;
 mod wakeup;

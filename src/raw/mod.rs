@@ -15,8 +15,10 @@
 //!    is the case in a hook that the owner's own constructor installed.
 
 pub mod alloc;
+mod arguments;
 pub mod atomic;
 mod buffer;
+mod c_array;
 mod callback;
 mod heap;
 mod list;
@@ -24,7 +26,9 @@ mod ptr;
 pub mod sync;
 mod text;
 
+pub use arguments::Arguments;
 pub use buffer::{Buffer, BufferList};
+pub use c_array::{CArray, CText, null_terminated_strings};
 pub use callback::Callback;
 pub use heap::{Heap, HeapNode, Ranked, Sibling};
 pub use list::{Link, List};

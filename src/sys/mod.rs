@@ -14,16 +14,24 @@
 //!   descriptor readable until the next wait.
 //! - Dropping a poller changes nothing that a parent process can see, so a forked child can replace it.
 
+pub mod accounts;
 pub mod address;
 pub mod clock;
+pub mod dynamic_library;
+pub mod environment;
 pub mod fd;
 pub mod fs;
+pub mod identity;
 mod interest;
 pub mod interface;
 mod linux;
+pub mod locks;
 pub mod resolver;
+pub mod resources;
 pub mod settings;
 pub mod socket;
+pub mod thread;
+pub mod time;
 pub mod worker_thread;
 
 use std::ffi::c_int;

@@ -1,20 +1,34 @@
 //! The Linux back end.
 
+mod cgroup;
+mod cpus;
 pub mod datagram;
 mod descriptors;
 mod epoll;
 pub mod file_shortcuts;
 pub mod file_status;
 pub mod inotify;
+mod interfaces;
+mod kernel_text;
+mod machine;
 pub mod multicast;
 mod random;
 mod resolver;
 mod runtime;
+mod thread;
 
+pub use cgroup::{confined_cpus, confined_memory, confined_memory_headroom};
+pub use cpus::{Cpu, cpus};
 pub use descriptors::{
     accept, nonblocking_socket, pipe, receive_with_descriptors, send_with_descriptor, socket_pair,
 };
 pub use epoll::{Event, PEER_CLOSED_EVENT, Poller, Waker};
+pub use interfaces::{InterfaceAddress, interface_addresses};
+pub use machine::{
+    USAGE_OF_THREAD, free_memory, load_averages, resident_memory, total_memory, uptime_seconds,
+    with_executable_path,
+};
 pub use random::fill_random;
 pub use resolver::EXTRA_RESOLVER_ERRORS;
 pub use runtime::{errno, name_this_thread, set_errno, stderr_stream, usable_cpus};
+pub use thread::{CPU_MASK_SIZE, CpuMask, current_cpu, set_thread_nice_value, thread_nice_value};

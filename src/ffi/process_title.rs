@@ -1,0 +1,33 @@
+use std::ffi::{c_char, c_int};
+use std::slice;
+
+use super::convert::{TextOutput, c_str, status};
+use crate::abi::*;
+use crate::host::title;
+use crate::raw::Arguments;
+use crate::raw::alloc::try_c_string;
+
+/// Takes the memory of `main`'s arguments for the process title. Use the returned copy from then on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_setup_args(argc: c_int, argv: *mut *mut c_char) -> *mut *mut c_char {
+    if argc <= 0 || argv.is_null() {
+        return argv;
+    }
+    unsafe { Arguments::take_over(slice::from_raw_parts(argv, argc as usize)) }.map_or(argv, title::adopt)
+}
+
+/// Copies the title. `UV_ENOBUFS` if it does not fit in `size` bytes, or before `uv_setup_args`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_get_process_title(buffer: *mut c_char, mut size: usize) -> c_int {
+    status(|| {
+        let output = unsafe { TextOutput::new(buffer, &mut size) }?;
+        title::with_title(|text| output.write(text))
+    })
+}
+
+/// Sets what `ps` shows, cut to the length of the arguments. `UV_ENOBUFS` before `uv_setup_args`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_set_process_title(title: *const c_char) -> c_int {
+    // It is copied first because it may be one of the arguments that it replaces.
+    status(|| title::set(&try_c_string(unsafe { c_str(title) }.ok_or(Error::EINVAL)?.to_bytes())?))
+}
