@@ -74,7 +74,7 @@ TEST(a_flood_is_drained_after_many_lone_datagrams) {
   }
   EQ(strlen(trace()), 200 * strlen("<x> drained ") - 1);
   send_many(30);
-  uv_sleep(10);
+  usleep(10000);
   run_once();
   EQ(inbox.datagrams, 230);
 }
