@@ -40,7 +40,7 @@ pub fn copy_file(from: &CStr, to: &CStr, flags: c_int) -> Result<()> {
         .inspect_err(|_| _ = fs::unlink(to))
 }
 
-/// Comes before the content, which is then never readable under looser permissions. Writing it moves
+/// Comes before the content, so that the new permissions protect it from the start. Writing it moves
 /// the modification time on again, as with libuv, and build tools count on that.
 fn copy_metadata(original: &uv_stat_t, copy: RawFd) -> Result<()> {
     // Only a privileged process can give files away.

@@ -1,0 +1,157 @@
+/* uv_fs_event_t on one file or folder. */
+#include <sys/wait.h>
+
+#include "fs_watch.h"
+
+static uv_fs_event_t watcher, other;
+
+TEST(folder_reports_its_entries) {
+  watch(&watcher, record_event, ".", 0);
+  write_file("caf\xe9", "text");
+  OK(rename("caf\xe9", "moved"));
+  OK(chmod("moved", 0600));
+  OK(unlink("moved"));
+  STREQ(events_so_far(), "caf\xe9:r caf\xe9:c caf\xe9:r moved:r moved:c moved:r");
+  OK(mkdir("folder", 0700));
+  OK(chmod("folder", 0755));
+  create_file("folder/unseen");
+  STREQ(events_so_far(), "folder:r folder:rc");
+}
+
+TEST(file_reports_its_own_name) {
+  create_file("file");
+  watch(&watcher, record_event, "./file", 0);
+  OK(truncate("file", 1));
+  create_file("unseen");
+  STREQ(events_so_far(), "file:c");
+  OK(unlink("file"));
+  STREQ(events_so_far(), "file:c file:r file:r");
+  CHECK(uv_is_active(HANDLE(&watcher)));
+}
+
+TEST_DIFFERS(each_watcher_of_a_file_gets_the_name_it_gave, "libuv gives all the first one's") {
+  create_file("file");
+  OK(link("file", "alias"));
+  watch(&watcher, record_event, "file", 0);
+  watch(&other, record_event, "alias", 0);
+  OK(truncate("file", 1));
+  STREQ(events_so_far(), "file:c alias:c");
+}
+
+TEST(watchers_of_one_path_stop_separately) {
+  watch(&watcher, record_event, ".", 0);
+  watch(&other, record_event, ".", 0);
+  create_file("both");
+  STREQ(events_so_far(), "both:r both:r");
+  OK(uv_fs_event_stop(&watcher));
+  OK(uv_fs_event_stop(&watcher));
+  create_file("one");
+  STREQ(events_so_far(), "one:r");
+  uv_close(HANDLE(&other), NULL);
+  EQ(kernel_watches(), 0);
+}
+
+static void close_both(uv_fs_event_t* handle, const char* name, int events, int status) {
+  record_event(handle, name, events, status);
+  uv_close(HANDLE(&watcher), NULL);
+  uv_close(HANDLE(&other), NULL);
+}
+
+TEST(nothing_is_reported_after_close) {
+  watch(&watcher, close_both, ".", 0);
+  watch(&other, close_both, ".", 0);
+  create_file("first");
+  create_file("second");
+  STREQ(events_so_far(), "first:r");
+}
+
+static void restart(uv_fs_event_t* handle, const char* name, int events, int status) {
+  record_event(handle, name, events, status);
+  OK(uv_fs_event_stop(handle));
+  OK(uv_fs_event_start(handle, restart, ".", 0));
+}
+
+TEST(restarted_watcher_does_not_see_the_event_again) {
+  watch(&watcher, restart, ".", 0);
+  watch(&other, record_event, ".", 0);
+  create_file("file");
+  STREQ(events_so_far(), "file:r file:r");
+}
+
+static void run_loop_again(uv_fs_event_t* handle, const char* name, int events, int status) {
+  record_event(handle, name, events, status);
+  if (strcmp(name, "first") != 0) return;
+  create_file("third");
+  uv_run(handle->loop, UV_RUN_NOWAIT);
+}
+
+TEST_DIFFERS(nested_run_keeps_the_order_of_events, "libuv holds back those it has read") {
+  watch(&watcher, run_loop_again, ".", 0);
+  create_file("first");
+  create_file("second");
+  STREQ(events_so_far(), "first:r second:r third:r");
+}
+
+TEST(bad_starts_are_refused) {
+  OK(uv_fs_event_init(test_loop(), &watcher));
+  EQ(uv_fs_event_start(&watcher, record_event, "missing", 0), UV_ENOENT);
+  CHECK(!uv_is_active(HANDLE(&watcher)));
+  OK(uv_fs_event_start(&watcher, record_event, ".", 0));
+  EQ(uv_fs_event_start(&watcher, record_event, ".", 0), UV_EINVAL);
+}
+
+TEST_DIFFERS(start_needs_a_callback_and_an_open_handle, "libuv accepts these and crashes later") {
+  OK(uv_fs_event_init(test_loop(), &watcher));
+  EQ(uv_fs_event_start(&watcher, NULL, ".", 0), UV_EINVAL);
+  uv_close(HANDLE(&watcher), NULL);
+  EQ(uv_fs_event_start(&watcher, record_event, ".", 0), UV_EINVAL);
+}
+
+TEST(path_is_given_back_while_active) {
+  char path[4];
+  size_t size = 3;
+  watch(&watcher, record_event, "./.", 0);
+  EQ(uv_fs_event_getpath(&watcher, path, &size), UV_ENOBUFS);
+  EQ(size, 4);
+  OK(uv_fs_event_getpath(&watcher, path, &size));
+  STREQ(path, "./.");
+  EQ(size, 3);
+  OK(uv_fs_event_stop(&watcher));
+  EQ(uv_fs_event_getpath(&watcher, path, &size), UV_EINVAL);
+  EQ(size, 0);
+}
+
+TEST(unreferenced_watcher_lets_the_loop_end) {
+  watch(&watcher, record_event, ".", 0);
+  CHECK(uv_loop_alive(test_loop()));
+  uv_unref(HANDLE(&watcher));
+  run_loop();
+}
+
+TEST_DIFFERS(lost_events_are_announced_to_every_watcher, "libuv drops them silently") {
+  OK(mkdir("quiet", 0700));
+  watch(&watcher, record_unless_filler, ".", 0);
+  watch(&other, record_event, "quiet", 0);
+  overflow_event_queue();
+  create_file("quiet/lost");
+  STREQ(events_so_far(), "(null):rc (null):rc");
+  create_file("after");
+  STREQ(events_so_far(), "after:r");
+}
+
+TEST(parent_and_child_both_watch_after_a_fork) {
+  int status;
+  watch(&watcher, record_event, ".", 0);
+  pid_t child = fork();
+  if (child == 0) {
+    OK(uv_loop_fork(test_loop()));
+    create_file("file");
+    STREQ(events_so_far(), "file:r");
+    OK(uv_fs_event_stop(&watcher));
+    _exit(0);
+  }
+  EQ(waitpid(child, &status, 0), child);
+  OK(status);
+  create_file("later");
+  STREQ(events_so_far(), "file:r later:r");
+}
