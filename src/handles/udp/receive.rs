@@ -22,8 +22,8 @@ const DATAGRAMS_PER_TURN: usize = 32;
 ///
 /// In an exchange of questions and answers there never is one, and asking is a third of the system
 /// calls. So after a streak of lone datagrams the program is told that the socket is drained without
-/// asking; if that was wrong, the next poll phase reports it again. A streak ends with the loop's
-/// millisecond, so slow traffic always gets the true answer, and a flood is noticed at once.
+/// asking; if that was wrong, the next poll phase reports it again. The first turn of each loop
+/// millisecond does ask, so slow traffic always gets the true answer and a flood is soon noticed.
 #[derive(Default)]
 pub(super) struct Pace {
     millisecond: Cell<u16>,
@@ -34,10 +34,7 @@ impl Pace {
     const STREAK: u8 = 8;
 
     fn expects_one(&self, now: u64) -> bool {
-        if self.millisecond.replace(now as u16) != now as u16 {
-            self.lone_datagrams.set(0);
-        }
-        self.lone_datagrams.get() >= Self::STREAK
+        self.millisecond.replace(now as u16) == now as u16 && self.lone_datagrams.get() >= Self::STREAK
     }
 
     fn note_turn(&self, datagrams: usize) {
@@ -160,5 +157,24 @@ impl Ptr<Udp> {
         }
         let sender = incoming.map_or(null(), Incoming::sender);
         self.handle.invoke(on_received, (self.as_c(), length_or_error, buffer.as_c(), sender, flags));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many of `turns` lone datagrams within one millisecond make the handle ask for another.
+    fn questions(pace: &Pace, now: u64, turns: usize) -> usize {
+        (0..turns).map(|_| pace.expects_one(now)).inspect(|_| pace.note_turn(1)).filter(|&one| !one).count()
+    }
+
+    #[test]
+    fn a_steady_exchange_asks_once_a_millisecond_until_a_burst() {
+        let pace = Pace::default();
+        assert_eq!(questions(&pace, 1, 1000), Pace::STREAK.into());
+        assert_eq!(questions(&pace, 2, 1000), 1);
+        pace.note_turn(2);
+        assert_eq!(questions(&pace, 2, 1000), Pace::STREAK.into());
     }
 }
