@@ -218,6 +218,11 @@ impl Io {
 impl Ptr<Loop> {
     /// Gives an idle `watcher` its descriptor, without owning it. After this, watching cannot fail.
     pub fn attach(self, watcher: &IoWatcher, fd: RawFd) -> Result<()> {
+        self.make_room_for(fd).map(|()| watcher.fd.set(fd))
+    }
+
+    /// After this, attaching `fd` cannot fail.
+    pub fn make_room_for(self, fd: RawFd) -> Result<()> {
         let index = usize::try_from(fd).map_err(|_| Error::EBADF)?;
         let resources = self.resources();
         let mut watchers = resources.io.watchers.borrow_mut();
@@ -225,7 +230,6 @@ impl Ptr<Loop> {
             try_reserve(&mut watchers, missing)?;
             watchers.resize(index + 1, None);
         }
-        watcher.fd.set(fd);
         Ok(())
     }
 

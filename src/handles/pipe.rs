@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ffi::{CString, c_int, c_uint};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 
-use super::stream::{Connect, DUPLEX, Stream};
+use super::stream::{Connect, DUPLEX, Stream, directions_of};
 use crate::abi::*;
 use crate::engine::{Flags, Handle, HandleKind, Loop};
 use crate::raw::alloc::try_c_string;
@@ -35,12 +35,7 @@ impl Pipe {
     }
 
     pub fn open(&self, fd: RawFd) -> Result<()> {
-        let directions = match sys::fd::status_flags(fd)? & libc::O_ACCMODE {
-            libc::O_RDONLY => Flags::READABLE,
-            libc::O_WRONLY => Flags::WRITABLE,
-            _ => DUPLEX,
-        };
-        self.stream.open_foreign(fd, directions)
+        self.stream.open_foreign(fd, directions_of(sys::fd::status_flags(fd)?))
     }
 
     /// An empty name has the kernel choose an abstract one.

@@ -5,7 +5,7 @@
 use std::ffi::c_int;
 use std::os::fd::{FromRawFd, OwnedFd, RawFd};
 
-use super::{check, retry};
+use super::{Ready, check, retry};
 use crate::abi::Result;
 use crate::raw::Buffer;
 
@@ -19,6 +19,32 @@ pub fn set_nonblocking(fd: RawFd, nonblocking: bool) -> Result<()> {
 pub fn status_flags(fd: RawFd) -> Result<c_int> {
     // SAFETY: F_GETFL takes no argument.
     check(unsafe { libc::fcntl(fd, libc::F_GETFL) })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    Regular,
+    /// A character device, such as a terminal.
+    Device,
+    Pipe,
+    Socket,
+    Other,
+}
+
+pub fn kind(fd: RawFd) -> Result<FileKind> {
+    // SAFETY: `stat` is plain integers, which `fstat` fills in.
+    let mode = unsafe {
+        let mut status: libc::stat = std::mem::zeroed();
+        check(libc::fstat(fd, &mut status))?;
+        status.st_mode
+    };
+    Ok(match mode & libc::S_IFMT {
+        libc::S_IFREG => FileKind::Regular,
+        libc::S_IFCHR => FileKind::Device,
+        libc::S_IFIFO => FileKind::Pipe,
+        libc::S_IFSOCK => FileKind::Socket,
+        _ => FileKind::Other,
+    })
 }
 
 /// Closes a handle's descriptor. As in libuv, the standard three stay open.
@@ -69,7 +95,16 @@ pub fn write(fd: RawFd, buffers: &[Buffer]) -> Result<usize> {
 }
 
 pub fn wait_until_writable(fd: RawFd) -> Result<()> {
-    let mut entry = libc::pollfd { fd, events: libc::POLLOUT, revents: 0 };
+    poll(fd, Ready::WRITE, -1).map(drop)
+}
+
+/// An error or a hang-up counts as ready.
+pub fn is_ready(fd: RawFd, wanted: Ready) -> Result<bool> {
+    poll(fd, wanted, 0)
+}
+
+fn poll(fd: RawFd, wanted: Ready, timeout: c_int) -> Result<bool> {
+    let mut entry = libc::pollfd { fd, events: wanted.0 as _, revents: 0 };
     // SAFETY: there is one entry.
-    retry(|| unsafe { libc::poll(&mut entry, 1, -1) }).map(drop)
+    retry(|| unsafe { libc::poll(&mut entry, 1, timeout) }).map(|ready| ready > 0)
 }

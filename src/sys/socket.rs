@@ -6,6 +6,7 @@ use std::os::fd::RawFd;
 use libc::socklen_t;
 
 use super::address::SocketAddress;
+use super::fd::io_vectors;
 use super::{check, retry};
 use crate::abi::{HandleType, Result};
 use crate::raw::Buffer;
@@ -73,16 +74,24 @@ pub fn handle_type(fd: RawFd) -> HandleType {
 
 /// The same as `read`, without the kernel's detour through the file layer.
 #[inline]
-pub fn receive(fd: RawFd, buffer: &Buffer) -> Result<usize> {
+pub fn receive(fd: RawFd, buffer: &Buffer, flags: c_int) -> Result<usize> {
     // SAFETY: a `Buffer` is valid memory.
-    retry(|| unsafe { libc::recv(fd, buffer.base().cast(), buffer.len(), 0) }).map(isize::cast_unsigned)
+    retry(|| unsafe { libc::recv(fd, buffer.base().cast(), buffer.len(), flags) }).map(isize::cast_unsigned)
 }
 
 /// The same as `write`, without the kernel's detour through the file layer.
 #[inline]
-pub fn send(fd: RawFd, buffer: &Buffer) -> Result<usize> {
-    // SAFETY: a `Buffer` is valid memory.
-    retry(|| unsafe { libc::send(fd, buffer.base().cast(), buffer.len(), 0) }).map(isize::cast_unsigned)
+pub fn send(fd: RawFd, buffers: &[Buffer], flags: c_int) -> Result<usize> {
+    // SAFETY: a `Buffer` is valid memory, and is laid out like an `iovec`. All zeros is an empty message.
+    retry(|| unsafe {
+        if let [only] = buffers {
+            return libc::send(fd, only.base().cast(), only.len(), flags);
+        }
+        let mut message: libc::msghdr = std::mem::zeroed();
+        (message.msg_iov, message.msg_iovlen) = io_vectors(buffers);
+        libc::sendmsg(fd, &message, flags)
+    })
+    .map(isize::cast_unsigned)
 }
 
 /// Adds permission bits to the file that a local socket is bound to.

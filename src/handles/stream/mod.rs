@@ -8,6 +8,7 @@ mod shutdown;
 mod write;
 
 use std::cell::{Cell, RefCell};
+use std::ffi::c_int;
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd, RawFd};
 
 pub use connect::Connect;
@@ -19,14 +20,16 @@ use super::tcp::Tcp;
 use crate::abi::{Error, HandleType, Result, uv_alloc_cb, uv_connection_cb, uv_read_cb};
 use crate::engine::{Flags, Handle, IoWatcher, Loop};
 use crate::raw::{List, Owned, Ptr, embeds};
+use crate::sys::fd::FileKind;
 use crate::sys::{self, Ready};
 
 /// Writes wait for room instead of queuing. libuv's tests read this bit.
 pub const BLOCKING_WRITES: Flags = Flags(0x10_0000);
-/// The library made the descriptor, so it is known to be a socket.
-pub const OWN_SOCKET: Flags = Flags(0x400_0000);
+/// The descriptor is meant to be blocking. Otherwise no call waits, even if a child has made it so.
+pub const MAY_WAIT: Flags = Flags(0x800_0000);
 pub const DUPLEX: Flags = Flags(Flags::READABLE.0 | Flags::WRITABLE.0);
 
+const SOCKET: Flags = Flags(0x400_0000);
 const LISTENING: Flags = Flags(0x40);
 const SHUT_DOWN: Flags = Flags(0x200);
 
@@ -99,7 +102,7 @@ impl Stream {
 
     /// As [`Self::open`], for a socket of our own, which is closed on failure.
     pub fn open_socket(&self, socket: OwnedFd, flags: Flags) -> Result<RawFd> {
-        self.open(socket.as_raw_fd(), flags | OWN_SOCKET).map(|()| socket.into_raw_fd())
+        self.open(socket.as_raw_fd(), flags | SOCKET).map(|()| socket.into_raw_fd())
     }
 
     /// As [`Self::open`], for a descriptor of the caller's, which becomes non-blocking.
@@ -107,12 +110,31 @@ impl Stream {
         if self.event_loop().is_watching(fd) {
             return Err(Error::EEXIST);
         }
+        self.open_nonblocking(fd, flags)
+    }
+
+    /// As [`Self::open_foreign`], even if the loop is watching `fd`.
+    pub fn open_nonblocking(&self, fd: RawFd, flags: Flags) -> Result<()> {
         sys::fd::set_nonblocking(fd, true)?;
-        self.open(fd, flags)
+        self.open(fd, if sys::fd::kind(fd)? == FileKind::Socket { flags | SOCKET } else { flags })
     }
 
     pub fn set_blocking(&self, blocking: bool) -> Result<()> {
-        sys::fd::set_nonblocking(self.fd()?, !blocking)
+        sys::fd::set_nonblocking(self.fd()?, !blocking).map(|()| self.handle.set(MAY_WAIT, blocking))
+    }
+
+    #[inline]
+    fn message_flags(&self) -> c_int {
+        if self.handle.has(MAY_WAIT) { 0 } else { libc::MSG_DONTWAIT }
+    }
+}
+
+/// What a descriptor with these status flags can be used for.
+pub fn directions_of(status_flags: c_int) -> Flags {
+    match status_flags & libc::O_ACCMODE {
+        libc::O_RDONLY => Flags::READABLE,
+        libc::O_WRONLY => Flags::WRITABLE,
+        _ => DUPLEX,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::os::fd::RawFd;
 
-use super::{DUPLEX, OWN_SOCKET, Stream};
+use super::{DUPLEX, MAY_WAIT, SOCKET, Stream};
 use crate::abi::{Error, Result, uv_alloc_cb, uv_read_cb};
 use crate::engine::{Flags, Handle};
 use crate::raw::{Buffer, Ptr};
@@ -97,13 +97,16 @@ impl Ptr<Stream> {
     fn receive(self, fd: RawFd, buffer: &Buffer) -> Result<usize> {
         if self.is_ipc() {
             let mut kept = Ok(());
-            let count =
-                sys::receive_with_descriptors(fd, buffer, |fd| kept = kept.and(self.keep_arrival(fd)))?;
+            let count = sys::receive_with_descriptors(fd, buffer, self.message_flags(), |fd| {
+                kept = kept.and(self.keep_arrival(fd))
+            })?;
             kept.map(|()| count)
-        } else if self.handle.has(OWN_SOCKET) {
-            sys::socket::receive(fd, buffer)
-        } else {
+        } else if self.handle.has(SOCKET) {
+            sys::socket::receive(fd, buffer, self.message_flags())
+        } else if self.handle.has(MAY_WAIT) {
             sys::fd::read(fd, buffer)
+        } else {
+            sys::lending::read(fd, buffer)
         }
     }
 }

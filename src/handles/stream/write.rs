@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::os::fd::RawFd;
 
-use super::{BLOCKING_WRITES, OWN_SOCKET, Stream};
+use super::{BLOCKING_WRITES, MAY_WAIT, SOCKET, Stream};
 use crate::abi::{Error, RequestType, Result, uv_write_cb};
 use crate::engine::{Flags, Handle, Request};
 use crate::raw::{Buffer, BufferList, Link, Ptr, Vacant, embeds};
@@ -83,10 +83,11 @@ impl Ptr<Stream> {
 
     #[inline]
     fn send(self, fd: RawFd, buffers: &[Buffer], passed: Option<Ptr<Handle>>) -> Result<usize> {
-        let sent = match (passed, buffers) {
-            (Some(passed), _) => sys::send_with_descriptor(fd, buffers, passed.fd()?),
-            (None, [only]) if self.handle.has(OWN_SOCKET) => sys::socket::send(fd, only),
-            (None, _) => sys::fd::write(fd, buffers),
+        let sent = match passed {
+            Some(passed) => sys::send_with_descriptor(fd, buffers, passed.fd()?, self.message_flags()),
+            None if self.handle.has(SOCKET) => sys::socket::send(fd, buffers, self.message_flags()),
+            None if self.handle.has(MAY_WAIT) => sys::fd::write(fd, buffers),
+            None => sys::lending::write(fd, buffers),
         };
         sent.map_err(|error| if error == Error::ENOBUFS { Error::EAGAIN } else { error })
     }

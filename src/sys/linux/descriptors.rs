@@ -43,6 +43,12 @@ pub fn socket_pair(kind: c_int, protocol: c_int) -> Result<[OwnedFd; 2]> {
     pair(|ends| unsafe { libc::socketpair(libc::AF_UNIX, kind | libc::SOCK_CLOEXEC, protocol, ends) })
 }
 
+/// Makes the open descriptor `target` refer to the same file as `fd`, in one step.
+pub fn duplicate_onto(fd: RawFd, target: RawFd) -> Result<()> {
+    // SAFETY: `target` stays open, and stays its owner's to close.
+    retry(|| unsafe { libc::dup3(fd, target, libc::O_CLOEXEC) }).map(drop)
+}
+
 /// An `SCM_RIGHTS` message, laid out as the `CMSG_*` macros would.
 #[repr(C)]
 struct Rights<const COUNT: usize> {
@@ -59,7 +65,7 @@ fn message<T>(buffers: &[Buffer], control: &mut T) -> libc::msghdr {
 }
 
 /// Writes to a local socket, with a copy of `passed` attached to the first byte.
-pub fn send_with_descriptor(fd: RawFd, buffers: &[Buffer], passed: RawFd) -> Result<usize> {
+pub fn send_with_descriptor(fd: RawFd, buffers: &[Buffer], passed: RawFd, flags: c_int) -> Result<usize> {
     // SAFETY: it is plain integers.
     let mut rights: Rights<1> = unsafe { std::mem::zeroed() };
     rights.header.cmsg_len = size_of::<libc::cmsghdr>() + size_of::<RawFd>();
@@ -67,17 +73,22 @@ pub fn send_with_descriptor(fd: RawFd, buffers: &[Buffer], passed: RawFd) -> Res
     rights.fds = [passed];
     let message = message(buffers, &mut rights);
     // SAFETY: the message points to `buffers` and `rights`.
-    retry(|| unsafe { libc::sendmsg(fd, &message, 0) }).map(isize::cast_unsigned)
+    retry(|| unsafe { libc::sendmsg(fd, &message, flags) }).map(isize::cast_unsigned)
 }
 
 /// Reads from a local socket, and gives `keep` each descriptor that came with the bytes.
-pub fn receive_with_descriptors(fd: RawFd, buffer: &Buffer, mut keep: impl FnMut(OwnedFd)) -> Result<usize> {
+pub fn receive_with_descriptors(
+    fd: RawFd,
+    buffer: &Buffer,
+    flags: c_int,
+    mut keep: impl FnMut(OwnedFd),
+) -> Result<usize> {
     let mut control = std::mem::MaybeUninit::<Rights<MOST_PASSED>>::uninit();
     let mut message = message(std::slice::from_ref(buffer), &mut control);
     // SAFETY: the message points to `buffer` and `control`. The macros walk what the kernel wrote,
     // and the descriptors in an SCM_RIGHTS entry are new.
     unsafe {
-        let count = retry(|| libc::recvmsg(fd, &mut message, libc::MSG_CMSG_CLOEXEC))?;
+        let count = retry(|| libc::recvmsg(fd, &mut message, flags | libc::MSG_CMSG_CLOEXEC))?;
         let mut entry = libc::CMSG_FIRSTHDR(&message);
         while let Some(header) = entry.as_ref() {
             if (header.cmsg_level, header.cmsg_type) == (libc::SOL_SOCKET, libc::SCM_RIGHTS) {

@@ -13,14 +13,17 @@ mod kernel_text;
 mod machine;
 pub mod multicast;
 mod random;
+mod reopen;
 mod resolver;
 mod runtime;
+mod spawn;
 mod thread;
 
 pub use cgroup::{confined_cpus, confined_memory, confined_memory_headroom};
 pub use cpus::{Cpu, cpus};
 pub use descriptors::{
-    accept, nonblocking_socket, pipe, receive_with_descriptors, send_with_descriptor, socket_pair,
+    accept, duplicate_onto, nonblocking_socket, pipe, receive_with_descriptors, send_with_descriptor,
+    socket_pair,
 };
 pub use epoll::{Event, PEER_CLOSED_EVENT, Poller, Waker};
 pub use interfaces::{InterfaceAddress, interface_addresses};
@@ -29,6 +32,8 @@ pub use machine::{
     with_executable_path,
 };
 pub use random::fill_random;
+pub use reopen::{is_pty_master, reopen_pipe};
 pub use resolver::EXTRA_RESOLVER_ERRORS;
 pub use runtime::{errno, name_this_thread, set_errno, stderr_stream, usable_cpus};
+pub use spawn::spawn;
 pub use thread::{CPU_MASK_SIZE, CpuMask, current_cpu, set_thread_nice_value, thread_nice_value};

@@ -1,0 +1,63 @@
+use std::ffi::c_int;
+
+use super::convert::{object, status, store, vacant};
+use super::layout::layout;
+use crate::abi::*;
+use crate::handles::tty::{self, Mode, Tty};
+use crate::sys::terminal;
+
+layout!(uv_tty_t => Tty {});
+
+/// Makes a stream of the terminal, pipe or socket `fd`. The last argument is ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_tty_init(
+    r#loop: *mut uv_loop_t,
+    tty: *mut uv_tty_t,
+    fd: uv_file,
+    _readable: c_int,
+) -> c_int {
+    status(|| unsafe { Tty::init(object(r#loop), vacant(tty)?, fd) })
+}
+
+/// Switches between the normal, raw and binary modes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_tty_set_mode(tty: *mut uv_tty_t, mode: uv_tty_mode_t) -> c_int {
+    status(|| unsafe { object(tty) }.set_mode(Mode::new(mode)?))
+}
+
+/// Restores the first terminal whose mode was changed. Works in a signal handler, where it may
+/// give `UV_EBUSY`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_tty_reset_mode() -> c_int {
+    status(terminal::restore_original)
+}
+
+/// The window's size in columns and rows.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_tty_get_winsize(
+    tty: *mut uv_tty_t,
+    width: *mut c_int,
+    height: *mut c_int,
+) -> c_int {
+    status(|| unsafe {
+        let (columns, rows) = object(tty).size()?;
+        store(width, columns.into())?;
+        store(height, rows.into())
+    })
+}
+
+/// Has no effect outside Windows.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_tty_set_vterm_state(_state: uv_tty_vtermstate_t) {}
+
+/// `UV_ENOTSUP` outside Windows.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_tty_get_vterm_state(_state: *mut uv_tty_vtermstate_t) -> c_int {
+    Error::ENOTSUP.code()
+}
+
+/// The kind of handle that suits `fd`, `UV_FILE`, or `UV_UNKNOWN_HANDLE`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_guess_handle(fd: uv_file) -> uv_handle_type {
+    tty::guess_handle(fd) as uv_handle_type
+}

@@ -1,0 +1,102 @@
+//! Turns what the caller asks for into the descriptors that a child gets.
+
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+
+use crate::abi::{Error, HandleType, Result};
+use crate::engine::Flags;
+use crate::handles::stream::Stream;
+use crate::raw::Ptr;
+use crate::raw::alloc::{try_push, try_vec};
+use crate::sys::{self, lending};
+
+/// Standard input, output and error, which a child always has.
+const STANDARD: usize = 3;
+
+pub enum Stdio {
+    Ignore,
+    /// A new socket pair, whose other end `stream` takes.
+    Pipe {
+        stream: Ptr<Stream>,
+        child_reads: bool,
+        child_writes: bool,
+    },
+    Fd(RawFd),
+    Stream(Ptr<Stream>),
+}
+
+struct ParentEnd {
+    stream: Ptr<Stream>,
+    socket: OwnedFd,
+    directions: Flags,
+}
+
+pub struct Descriptors {
+    for_child: Vec<Option<RawFd>>,
+    /// Those of `for_child` that were opened for it.
+    opened: Vec<OwnedFd>,
+    parent_ends: Vec<ParentEnd>,
+}
+
+impl Descriptors {
+    pub fn prepare(stdio: impl ExactSizeIterator<Item = Result<Stdio>>) -> Result<Self> {
+        let count = stdio.len().max(STANDARD);
+        let mut descriptors =
+            Self { for_child: try_vec(count)?, opened: Vec::new(), parent_ends: Vec::new() };
+        for wanted in stdio {
+            let source = match wanted? {
+                Stdio::Ignore => None,
+                Stdio::Fd(fd) => Some(descriptors.lend(fd)?),
+                Stdio::Stream(stream) => Some(descriptors.lend(stream.fd().map_err(|_| Error::EINVAL)?)?),
+                Stdio::Pipe { stream, child_reads, child_writes } => {
+                    let only_if = |wanted, flag| if wanted { flag } else { Flags(0) };
+                    let directions =
+                        only_if(child_reads, Flags::WRITABLE) | only_if(child_writes, Flags::READABLE);
+                    Some(descriptors.connect(stream, directions)?)
+                }
+            };
+            descriptors.for_child.push(source);
+        }
+        descriptors.for_child.resize(count, None);
+        Ok(descriptors)
+    }
+
+    pub fn for_child(&mut self) -> &mut [Option<RawFd>] {
+        &mut self.for_child
+    }
+
+    /// Hands each pipe's end to its stream, and closes the child's.
+    pub fn open_pipes(self) -> Result<()> {
+        self.parent_ends
+            .into_iter()
+            .try_for_each(|end| end.stream.open_socket(end.socket, end.directions).map(drop))
+    }
+
+    fn lend(&mut self, fd: RawFd) -> Result<RawFd> {
+        if fd < 0 {
+            return Err(Error::EINVAL);
+        }
+        let is_standard = self.for_child.len() < STANDARD;
+        is_standard.then(|| lending::blocking_twin(fd)).flatten().map_or(Ok(fd), |twin| self.keep_open(twin))
+    }
+
+    /// Does whatever can fail now, so that a child never starts without its pipes.
+    fn connect(&mut self, stream: Ptr<Stream>, directions: Flags) -> Result<RawFd> {
+        stream.handle.ensure_open()?;
+        if stream.handle.kind != HandleType::UV_NAMED_PIPE {
+            return Err(Error::EINVAL);
+        }
+        if stream.fd().is_ok() || self.parent_ends.iter().any(|end| end.stream == stream) {
+            return Err(Error::EBUSY);
+        }
+        let [socket, child_end] = sys::socket_pair(libc::SOCK_STREAM, 0)?;
+        sys::fd::set_nonblocking(socket.as_raw_fd(), true)?;
+        stream.handle.event_loop.make_room_for(socket.as_raw_fd())?;
+        try_push(&mut self.parent_ends, ParentEnd { stream, socket, directions })?;
+        self.keep_open(child_end)
+    }
+
+    fn keep_open(&mut self, fd: OwnedFd) -> Result<RawFd> {
+        let number = fd.as_raw_fd();
+        try_push(&mut self.opened, fd).map(|()| number)
+    }
+}

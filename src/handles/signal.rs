@@ -1,0 +1,199 @@
+//! Signal handles, and the per-loop service that hands each arrival to them.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+
+use crate::abi::*;
+use crate::engine::{Handle, HandleKind, IoWatcher, Loop, Service};
+use crate::raw::{Link, List, Ptr, Vacant, embeds};
+use crate::sys::Ready;
+pub use crate::sys::signal::Span;
+use crate::sys::signal::{self, Arrival, Inbox, SIGNALS, Signum};
+
+#[repr(C)]
+pub struct Signal {
+    handle: Handle,
+    pub on_signal: Cell<uv_signal_cb>,
+    /// Zero while stopped.
+    pub signum: Cell<c_int>,
+    span: Cell<Span>,
+    /// Arrivals up to this serial came before the handle started.
+    started_after: Cell<u64>,
+    notify: fn(Ptr<Signal>),
+    link: Link,
+}
+
+embeds!(Signal, handle: Handle);
+embeds!(Signal, link: Link);
+
+impl Signal {
+    pub fn init(event_loop: Ptr<Loop>, place: Vacant<Self>) -> Result<()> {
+        event_loop.adopt(place, Self::new(event_loop, Ptr::<Self>::report)?);
+        Ok(())
+    }
+
+    /// A watcher for the library's own use, which does not keep the loop alive.
+    pub fn internal(event_loop: Ptr<Loop>, notify: fn(Ptr<Self>)) -> Result<Self> {
+        Self::new(event_loop, notify).inspect(|signal| signal.handle.set_referenced(false))
+    }
+
+    fn new(event_loop: Ptr<Loop>, notify: fn(Ptr<Self>)) -> Result<Self> {
+        Signals::of(event_loop)?;
+        Ok(Self {
+            handle: Handle::new::<Self>(event_loop),
+            on_signal: Cell::new(None),
+            signum: Cell::new(0),
+            span: Cell::new(Span::Lasting),
+            started_after: Cell::new(0),
+            notify,
+            link: Link::new(),
+        })
+    }
+
+    fn watched(&self) -> Option<Signum> {
+        Signum::new(self.signum.get()).ok()
+    }
+
+    fn awaits(&self, arrival: Arrival) -> bool {
+        self.watched() == Some(arrival.signum) && self.started_after.get() < arrival.serial
+    }
+
+    fn signals(&self) -> Ptr<Signals> {
+        self.handle.event_loop.existing_service().expect("a signal handle starts the service")
+    }
+}
+
+impl HandleKind for Signal {
+    const TYPE: HandleType = UV_SIGNAL;
+
+    fn close(signal: Ptr<Self>) {
+        signal.stop();
+    }
+}
+
+impl Ptr<Signal> {
+    pub fn start(self, on_signal: uv_signal_cb, number: c_int, span: Span) -> Result<()> {
+        on_signal.ok_or(Error::EINVAL)?;
+        self.handle.ensure_open()?;
+        self.watch(Signum::new(number)?, span)?;
+        self.on_signal.set(on_signal);
+        Ok(())
+    }
+
+    /// Changes nothing if `signum` is being watched already, so no arrival is missed.
+    pub fn watch(self, signum: Signum, span: Span) -> Result<()> {
+        if self.watched() == Some(signum) {
+            return Ok(());
+        }
+        self.stop();
+        let signals = self.signals();
+        self.started_after.set(Arrival::latest(signum).serial);
+        signals.add_interest(signum);
+        signal::catch(signum, span).inspect_err(|_| signals.remove_interest(signum))?;
+        self.signum.set(signum.number());
+        self.span.set(span);
+        signals.waiting.push_back(self);
+        self.handle.activate();
+        Ok(())
+    }
+
+    pub fn stop(self) {
+        let Some(signum) = self.watched() else { return };
+        signal::release(signum, self.span.get());
+        self.signals().remove_interest(signum);
+        self.signum.set(0);
+        self.link.unlink();
+        self.handle.deactivate();
+    }
+
+    fn report(self) {
+        if let Some(on_signal) = self.on_signal.get() {
+            self.handle.invoke(on_signal, (self.as_c(), self.signum.get()));
+        }
+    }
+}
+
+/// Each started handle is in one of the three lists.
+struct Signals {
+    inbox: Inbox,
+    watcher: IoWatcher,
+    handles_per_signal: [Cell<usize>; SIGNALS],
+    waiting: List<Signal>,
+    /// Yet to hear of the current arrival.
+    due: List<Signal>,
+    /// One-shot handles, which stay active until their callback returns.
+    spent: List<Signal>,
+}
+
+embeds!(Signals, watcher: IoWatcher);
+
+impl Signals {
+    fn of(event_loop: Ptr<Loop>) -> Result<Ptr<Self>> {
+        let signals = event_loop.service(|| {
+            let inbox = Inbox::open()?;
+            let watcher = IoWatcher::running_last(|watcher, _| watcher.owner::<Self>().deliver());
+            event_loop.attach(&watcher, inbox.fd())?;
+            Ok(Self {
+                inbox,
+                watcher,
+                handles_per_signal: [const { Cell::new(0) }; _],
+                waiting: List::new(),
+                due: List::new(),
+                spent: List::new(),
+            })
+        })?;
+        event_loop.watch(&signals.watcher, Ready::READ);
+        Ok(signals)
+    }
+
+    fn add_interest(&self, signum: Signum) {
+        self.handles_per_signal[signum.index()].update(|count| count + 1);
+        self.inbox.subscribe(signum);
+    }
+
+    fn remove_interest(&self, signum: Signum) {
+        let handles = &self.handles_per_signal[signum.index()];
+        handles.update(|count| count - 1);
+        if handles.get() == 0 {
+            self.inbox.unsubscribe(signum);
+        }
+    }
+}
+
+impl Ptr<Signals> {
+    fn deliver(self) {
+        // An outer run of the loop may be part of the way through an arrival.
+        self.notify_due();
+        for arrival in self.inbox.arrivals() {
+            for signal in self.waiting.iter().filter(|signal| signal.awaits(arrival)) {
+                signal.link.unlink();
+                self.due.push_back(signal);
+            }
+            self.notify_due();
+        }
+    }
+
+    fn notify_due(self) {
+        while let Some(signal) = self.due.pop_front() {
+            match signal.span.get() {
+                Span::Lasting => self.waiting.push_back(signal),
+                Span::Once => self.spent.push_back(signal),
+            }
+            (signal.notify)(signal);
+            while let Some(spent) = self.spent.front() {
+                spent.stop();
+            }
+        }
+    }
+}
+
+impl Service for Signals {
+    fn after_fork(&self, _: Ptr<Loop>) -> Result<()> {
+        self.waiting.append(&self.due);
+        self.inbox.renew()
+    }
+
+    fn close(&self, event_loop: Ptr<Loop>) {
+        event_loop.detach(&self.watcher);
+    }
+}

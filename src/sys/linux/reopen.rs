@@ -1,0 +1,22 @@
+//! What it takes to open a descriptor's file a second time.
+
+use std::ffi::{c_int, c_uint};
+use std::io::Write;
+use std::os::fd::{OwnedFd, RawFd};
+
+use crate::abi::Result;
+use crate::sys::fd::owned;
+
+/// Opens the same end of a pipe again, for status flags of its own.
+pub fn reopen_pipe(fd: RawFd, flags: c_int) -> Result<OwnedFd> {
+    let mut path = [0; 32];
+    write!(&mut path[..], "/proc/self/fd/{fd}")?;
+    // SAFETY: the longest such path leaves NULs after it, and the descriptor is new.
+    unsafe { owned(libc::open(path.as_ptr().cast(), flags | libc::O_CLOEXEC)) }
+}
+
+pub fn is_pty_master(fd: RawFd) -> bool {
+    let mut number: c_uint = 0;
+    // SAFETY: TIOCGPTN writes one `unsigned int`.
+    unsafe { libc::ioctl(fd, libc::TIOCGPTN, &mut number) == 0 }
+}
