@@ -21,6 +21,16 @@ TEST(data_and_its_end_may_arrive_together) {
   OK(uv_is_active(HANDLE(&stream)));
 }
 
+TEST(the_end_comes_one_poll_after_a_short_read) {
+  int peer = start_reading(lend_buffer, mark_read);
+  send_bytes(peer, "last");
+  close(peer);
+  step();
+  STREQ(trace(), "last");
+  step();
+  STREQ(trace(), "last read:EOF");
+}
+
 TEST(a_half_closed_stream_can_still_be_written) {
   uv_write_t write;
   int peer = start_reading(lend_buffer, mark_read);

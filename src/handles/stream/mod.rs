@@ -153,12 +153,12 @@ impl Ptr<Stream> {
             return self.finish_connecting();
         }
         if ready.intersects(Ready::READ | Ready::ERROR | Ready::HANGUP) {
-            self.read(ready);
+            self.read();
         }
         if ready.intersects(Ready::WRITE | Ready::ERROR | Ready::HANGUP) && !self.handle.is_closing() {
             self.write_queued();
             self.report_writes();
-            if self.unwritten.is_empty() && !self.handle.is_closing() {
+            if self.unwritten.is_empty() {
                 self.event_loop().unwatch(&self.watcher, Ready::WRITE);
                 self.finish_shutdown();
             }

@@ -46,9 +46,9 @@ impl Ptr<Stream> {
     }
 
     #[inline]
-    pub(super) fn read(self, ready: Ready) {
+    pub(super) fn read(self) {
         for _ in 0..READS_PER_EVENT {
-            if !self.handle.has(Flags::READING) || !self.read_once(ready) {
+            if !self.handle.has(Flags::READING) || !self.read_once() {
                 return;
             }
         }
@@ -56,7 +56,7 @@ impl Ptr<Stream> {
 
     /// Returns whether there may be more.
     #[inline]
-    fn read_once(self, ready: Ready) -> bool {
+    fn read_once(self) -> bool {
         let (Some(on_alloc), Some(on_read)) = (self.on_alloc.get(), self.on_read.get()) else { return false };
         let buffer = Buffer::from_callback(|buffer| {
             let arguments = (self.part::<Handle>().as_c(), SUGGESTED_BUFFER_SIZE, buffer);
@@ -78,8 +78,8 @@ impl Ptr<Stream> {
             }
             Ok(count) => {
                 report(count as isize);
-                // A short read has emptied the socket, unless it stopped at a passed descriptor.
-                return count == capacity || self.is_ipc() || ready.intersects(Ready::HANGUP);
+                // Whatever follows a short read, even the end, is reported by the next poll.
+                return count == capacity;
             }
             Err(Error::EAGAIN) => report(0),
             Err(error) => {
