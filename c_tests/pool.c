@@ -133,6 +133,7 @@ TEST(only_waiting_jobs_can_be_cancelled) {
   EQ(cancel(&blocker), UV_EBUSY);
   OK(cancel(&c));
   OK(cancel(&a));
+  OK(cancel(&a));
   STREQ(trace(), "");
   step();
   STREQ(trace(), "c:ECANCELED a:ECANCELED");

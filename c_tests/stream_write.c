@@ -50,6 +50,13 @@ TEST(empty_buffers_and_null_callbacks_are_fine) {
   close(peer);
 }
 
+TEST_DIFFERS(empty_buffers_at_the_end_cause_no_delay, "libuv waits a poll phase for each") {
+  uv_buf_t buffers[] = {text_buffer("a"), text_buffer(""), text_buffer(""), text_buffer("")};
+  open_pipe_pair(&stream, &far, 0);
+  OK(uv_write(&first, STREAM(&stream), buffers, COUNT(buffers), NULL));
+  OK(step());
+}
+
 TEST(the_queue_size_is_exactly_what_the_kernel_has_not_taken) {
   int taken;
   open_pipe_pair(&stream, &far, 0);
@@ -177,6 +184,18 @@ TEST(closing_in_a_write_callback_still_reports_the_next) {
   OK(uv_shutdown(&ending, STREAM(&stream), mark_shutdown));
   run_loop();
   STREQ(trace(), "first second shutdown:ECANCELED pipe:closed");
+}
+
+TEST(closing_in_the_last_write_callback_cancels_the_shutdown_at_once) {
+  static uv_check_t check;
+  uv_buf_t text = text_buffer("x");
+  open_pipe_pair(&stream, &far, 0);
+  start_check(&check, "check", mark_check);
+  first.data = "first";
+  OK(uv_write(&first, STREAM(&stream), &text, 1, close_after_write));
+  OK(uv_shutdown(&ending, STREAM(&stream), mark_shutdown));
+  step();
+  STREQ(trace(), "first shutdown:ECANCELED check pipe:closed");
 }
 
 TEST(a_vanished_peer_fails_writes_through_their_callbacks) {

@@ -69,6 +69,25 @@ TEST(a_refused_connection_cancels_its_writes) {
   EQ(client.write_queue_size, 0);
 }
 
+TEST_DIFFERS(a_refused_connection_ends_its_shutdown, "libuv holds the request until the handle closes") {
+  connect_client(bind_loopback(&server, "deaf"));
+  OK(write_named(&writing, "write", &client, text_buffer("x")));
+  OK(uv_shutdown(&ending, STREAM(&client), mark_shutdown));
+  run_loop();
+  STREQ(trace(), "connect:ECONNREFUSED write:ECANCELED shutdown:ENOTCONN");
+}
+
+TEST_DIFFERS(shutdown_does_not_hurry_a_connection, "libuv reports success before there is an answer") {
+  struct sockaddr_in address = bind_loopback(&server, "full");
+  OK(listen(descriptor_of(&server), 0));
+  int filler = dial(address);
+  connect_client(address);
+  OK(uv_shutdown(&ending, STREAM(&client), mark_shutdown));
+  step();
+  STREQ(trace(), "");
+  close(filler);
+}
+
 TEST(closing_while_connecting_cancels_every_request) {
   connect_client(listen_on_loopback(&server, mark_connection));
   uv_close(HANDLE(&server), NULL);

@@ -1,5 +1,6 @@
 /* Takes time and the order of ready descriptors out of the kernel's hands, by defining the C library's
  * functions for them ahead of it. */
+#include <limits.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/syscall.h>
@@ -28,32 +29,30 @@ void await_events(int descriptor, short events) {
   REQUIRE(poll(&(struct pollfd){.fd = descriptor, .events = events}, 1, -1) == 1);
 }
 
-/* Only the kernel can say which descriptor a library's own token stands for. */
-static int descriptor_of_token(int epoll, uint64_t token) {
-  char text[256];
-  int descriptor, found = -1;
-  unsigned long long data;
-  snprintf(text, sizeof(text), "/proc/self/fdinfo/%d", epoll);
-  FILE* registrations = fopen(text, "r");
-  REQUIRE(registrations != NULL);
-  while (found < 0 && fgets(text, sizeof(text), registrations) != NULL)
-    if (sscanf(text, "tfd: %d events: %*x data: %llx", &descriptor, &data) == 2 && data == token)
-      found = descriptor;
-  fclose(registrations);
-  REQUIRE(found >= 0);
-  return found;
+/* Both libraries register a descriptor under its own number. */
+static int rank(const struct epoll_event* event) {
+  struct object* owner = owner_of(event->data.fd);
+  return owner != NULL ? owner->slot : INT_MAX; /* The library's wake-up comes last. */
 }
 
-static int compare_ranks(const void* left, const void* right, void* epoll) {
-  const struct epoll_event *a = left, *b = right;
-  return rank_of_descriptor(descriptor_of_token(*(int*) epoll, a->data.u64)) -
-         rank_of_descriptor(descriptor_of_token(*(int*) epoll, b->data.u64));
+static int compare_ranks(const void* left, const void* right) {
+  return rank(left) - rank(right);
+}
+
+/* libuv leaves a stream registered when it stops, so one that restarts can get an event a poll early. */
+static bool is_leftover(const struct epoll_event* event) {
+  struct object* owner = owner_of(event->data.fd);
+  return owner != NULL && !uv_is_active(&owner->as.handle) && owner->as.handle.type != UV_POLL &&
+         !owner->connecting && owner->as.stream.write_queue_size == 0;
 }
 
 int epoll_pwait(int epoll, struct epoll_event* events, int room, int timeout, const sigset_t* mask) {
-  int count = syscall(SYS_epoll_pwait, epoll, events, room, timeout, mask, _NSIG / 8);
-  if (count > 1) qsort_r(events, count, sizeof(*events), compare_ranks, &epoll);
-  return count;
+  int count = syscall(SYS_epoll_pwait, epoll, events, room, timeout, mask, _NSIG / 8), kept = 0;
+  REQUIRE(count >= 0);
+  for (int i = 0; i < count; i++)
+    if (!is_leftover(&events[i])) events[kept++] = events[i];
+  qsort(events, kept, sizeof(*events), compare_ranks);
+  return kept;
 }
 
 int epoll_wait(int epoll, struct epoll_event* events, int room, int timeout) {

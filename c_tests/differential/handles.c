@@ -51,7 +51,9 @@ WATCHER_KIND(prepare);
 WATCHER_KIND(check);
 
 static void on_async(uv_async_t* async) {
+  inside_wake_up = true;
   called_back(async, "async", 0);
+  inside_wake_up = false;
 }
 
 static void open_async(struct object* object) {

@@ -7,6 +7,8 @@
 static uv_loop_t gate_loop;
 static uv_sem_t gate_reached, gate_opened;
 static uv_work_t* jobs[4];
+/* A documented difference: cancelling again would send a job to the back of libuv's line. */
+static bool cancelled[COUNT(jobs)];
 static int jobs_run;
 
 static void hold(uv_work_t* gate) {
@@ -55,7 +57,9 @@ static void after_work(uv_work_t* job, int status) {
   record("job %td calls back: %d", place - jobs, status);
   *place = NULL;
   free(job);
+  inside_wake_up = true;
   maybe_act(NULL);
+  inside_wake_up = false;
 }
 
 void act_on_jobs(void) {
@@ -63,9 +67,12 @@ void act_on_jobs(void) {
   if (jobs[index] == NULL) {
     jobs[index] = malloc(sizeof(uv_work_t));
     jobs[index]->data = &jobs[index];
+    cancelled[index] = false;
     record("uv_queue_work of job %u = %d", index, uv_queue_work(&loop, jobs[index], work, after_work));
-  } else if (below(2) == 0) {
-    record("uv_cancel of job %u = %d", index, uv_cancel((uv_req_t*) jobs[index]));
+  } else if (below(2) == 0 && !cancelled[index]) {
+    int status = uv_cancel((uv_req_t*) jobs[index]);
+    cancelled[index] = status == 0;
+    record("uv_cancel of job %u = %d", index, status);
   } else {
     finish_jobs();
   }

@@ -9,7 +9,7 @@ static const struct kind* const all_kinds[] = {&timer_kind, &idle_kind, &prepare
                                                &async_kind, &poll_kind, &pipe_kind,    &tcp_kind};
 
 uv_loop_t loop;
-bool inside_timer;
+bool inside_timer, inside_wake_up;
 
 /* Each sequence draws from a few kinds only, so that handles of one kind meet. */
 static const struct kind* kinds[3];
@@ -19,9 +19,11 @@ static uv_idle_t pacer;
 static uv_async_t waker;
 
 static void open_object(int slot) {
+  const struct kind* kind = kinds[below(COUNT(kinds))];
+  /* A documented difference: libuv would serve this async handle ahead of older ones from then on. */
+  if (kind == &async_kind && inside_wake_up) return;
   struct object* object = slots[slot] = malloc(sizeof(*object));
-  *object = (struct object){
-      .kind = kinds[below(COUNT(kinds))], .id = ++objects_made, .slot = slot, .watched = -1, .peer = -1};
+  *object = (struct object){.kind = kind, .id = ++objects_made, .slot = slot, .watched = -1, .peer = -1};
   memset(&object->as, 0xA5, sizeof(object->as));
   record("#%d is a new %s", object->id, object->kind->name);
   object->kind->open(object);
@@ -44,12 +46,11 @@ void close_object(struct object* object) {
   uv_close(&object->as.handle, free_object);
 }
 
-/* The library's own wake-up descriptor comes last. */
-int rank_of_descriptor(int descriptor) {
+struct object* owner_of(int descriptor) {
   for (int slot = 0; slot < SLOTS; slot++)
     if (slots[slot] != NULL && slots[slot]->watched == descriptor && !uv_is_closing(&slots[slot]->as.handle))
-      return slot;
-  return SLOTS;
+      return slots[slot];
+  return NULL;
 }
 
 static void observe(struct object* object) {
@@ -57,7 +58,7 @@ static void observe(struct object* object) {
   record("#%d ref %d, closing %d", object->id, uv_has_ref(handle), uv_is_closing(handle));
   /* A documented difference: libuv stops every due timer before it calls the first. */
   if (!inside_timer || handle->type != UV_TIMER) TRACED(object, uv_is_active(handle));
-  if (!inside_timer) record("alive %d, %u handles", uv_loop_alive(&loop), loop.active_handles);
+  if (!inside_timer) record("%u active handles", loop.active_handles);
   record("%u requests at %lu ms", loop.active_reqs.count, (unsigned long) uv_now(&loop));
 }
 
@@ -142,6 +143,8 @@ void run_sequence(void) {
   uv_unref((uv_handle_t*) &waker);
   while (actions_left > 0) {
     act(NULL);
+    /* Only here, a documented difference: libuv overlooks the callbacks left in the current phase. */
+    record("alive %d", uv_loop_alive(&loop));
     if (below(4) == 0) run(ONE_OF(UV_RUN_DEFAULT, UV_RUN_ONCE, UV_RUN_NOWAIT));
   }
   close_everything();

@@ -24,7 +24,8 @@ struct object {
   const struct kind* kind;
   int id, slot;
   int watched, peer; /* The two ends of its connection, or -1. */
-  bool peer_finished;
+  int writes;
+  bool connecting, never_connected, inside_write, peer_finished;
 };
 
 struct kind {
@@ -38,13 +39,14 @@ extern const struct kind pipe_kind, tcp_kind;
 
 /* sequence.c */
 extern uv_loop_t loop;
-extern bool inside_timer;
+extern bool inside_timer, inside_wake_up;
 void run_sequence(void);
 void close_object(struct object*);
 /* Traces a callback of `object` and maybe acts from inside it. */
 void called_back(void* object, const char* event, long value);
 void maybe_act(struct object* preferred);
-int rank_of_descriptor(int descriptor);
+/* The open object that watches `descriptor`, or null. */
+struct object* owner_of(int descriptor);
 
 /* main.c */
 unsigned below(unsigned limit);

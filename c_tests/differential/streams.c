@@ -40,7 +40,11 @@ static void finish(void* request, uv_stream_t* stream, const char* event, int st
 }
 
 static void on_write(uv_write_t* request, int status) {
+  struct object* object = (struct object*) request->handle;
+  object->writes--;
+  object->inside_write = true;
   finish(request, request->handle, "write", status);
+  object->inside_write = false;
 }
 
 static void on_shutdown(uv_shutdown_t* request, int status) {
@@ -48,6 +52,9 @@ static void on_shutdown(uv_shutdown_t* request, int status) {
 }
 
 static void on_connect(uv_connect_t* request, int status) {
+  struct object* object = (struct object*) request->handle;
+  object->connecting = false;
+  object->never_connected = status != 0;
   finish(request, request->handle, "connect", status);
 }
 
@@ -67,24 +74,41 @@ static void write_some(struct object* object, unsigned largest) {
   unsigned count = 1 + below(COUNT(buffers));
   for (unsigned i = 0; i < count; i++)
     buffers[i] = some_bytes(below(ONE_OF(1, SMALL, SMALL, SMALL, largest)));
-  if (below(4) == 0) {
+  /* is_leftover() needs write_queue_size to tell whether a write is waiting. */
+  if (object->writes > 0 && buffers[0].len == 0) buffers[0].len = 1;
+  /* A documented difference: libuv waits a poll phase for each empty buffer that ends a list. */
+  while (count > 1 && buffers[count - 1].len == 0) count--;
+  /* Another: in a cancelled connection's callback, libuv's uv_try_write gives EAGAIN for EBADF. */
+  if (below(4) == 0 && !object->never_connected) {
     TRACED(object, uv_try_write(&object->as.stream, buffers, count));
   } else {
     union uv_any_req* request = new_request();
     int status = uv_write(&request->write, &object->as.stream, buffers, count, on_write);
+    object->writes += status == 0;
     submitted(object, request, "uv_write", status);
   }
 }
 
 static void shut_down(struct object* object) {
+  /* A documented difference: libuv would report the connection before it is made, and never call
+   * this request back if it fails. */
+  if (object->connecting || object->never_connected) return;
+  /* Another: libuv would call it back ahead of a write that was started in a write callback. */
+  if (object->inside_write && object->writes > 0) return;
   union uv_any_req* request = new_request();
   submitted(object, request, "uv_shutdown", uv_shutdown(&request->shutdown, &object->as.stream, on_shutdown));
+}
+
+static void start_reading(struct object* object) {
+  /* is_leftover() cannot tell a write that has failed from one that waits. */
+  if (object->peer < 0 && object->writes > 0) return;
+  TRACED(object, uv_read_start(&object->as.stream, on_alloc, on_read));
 }
 
 static void act_on_stream(struct object* object, unsigned largest_write) {
   uv_stream_t* stream = &object->as.stream;
   switch (below(10)) {
-    case 0 ... 2: TRACED(object, uv_read_start(stream, on_alloc, on_read)); break;
+    case 0 ... 2: start_reading(object); break;
     case 3: TRACED(object, uv_read_stop(stream)); break;
     case 4: shut_down(object); break;
     default: write_some(object, largest_write);
@@ -186,6 +210,7 @@ static void open_tcp(struct object* object) {
   struct sockaddr* address = (struct sockaddr*) &port->address;
   submitted(object, request, port == &listening ? "uv_tcp_connect" : "doomed uv_tcp_connect",
             uv_tcp_connect(&request->connect, &object->as.tcp, address, on_connect));
+  object->connecting = true;
   REQUIRE(uv_fileno(&object->as.handle, &object->watched) == 0);
   if (port == &listening) object->peer = accept_peer(port->socket);
   await_events(object->watched, POLLOUT);
