@@ -564,7 +564,11 @@ typedef int uv_os_sock_t;
 
 typedef void (*uv_poll_cb)(uv_poll_t *handle, int status, int events);
 
+typedef pid_t uv_pid_t;
+
 typedef void (*uv_random_cb)(uv_random_t *req, int status, void *buf, size_t length);
+
+typedef void (*uv_signal_cb)(uv_signal_t *handle, int signum);
 
 typedef void (*uv_connection_cb)(uv_stream_t *server, int status);
 
@@ -575,8 +579,6 @@ typedef void (*uv_read_cb)(uv_stream_t *stream, ssize_t nread, const struct uv_b
 typedef void (*uv_write_cb)(uv_write_t *req, int status);
 
 typedef void (*uv_shutdown_cb)(uv_shutdown_t *req, int status);
-
-typedef pid_t uv_pid_t;
 
 /**
  * A duration in seconds and microseconds.
@@ -655,8 +657,6 @@ typedef void (*uv_work_cb)(uv_work_t *req);
 typedef void (*uv_after_work_cb)(uv_work_t *req, int status);
 
 typedef void (*uv_exit_cb)(uv_process_t *process, int64_t exit_status, int term_signal);
-
-typedef void (*uv_signal_cb)(uv_signal_t *handle, int signum);
 
 /**
  * Requests that have not had their callback yet.
@@ -2280,6 +2280,31 @@ int uv_poll_start(uv_poll_t *poll, int events, uv_poll_cb cb);
 int uv_poll_stop(uv_poll_t *poll);
 
 /**
+ * Initialises `process` and starts a child. Close the handle even if this fails.
+ */
+int uv_spawn(uv_loop_t *loop, uv_process_t *process, const uv_process_options_t *options);
+
+/**
+ * Sends `signum` to the child. `UV_ESRCH` once it has been reaped.
+ */
+int uv_process_kill(uv_process_t *process, int signum);
+
+/**
+ * The child's process id.
+ */
+uv_pid_t uv_process_get_pid(const uv_process_t *process);
+
+/**
+ * Sends `signum` as kill(2) does.
+ */
+int uv_kill(int pid, int signum);
+
+/**
+ * Keeps the descriptors that this process inherited from reaching its children. Call it early.
+ */
+void uv_disable_stdio_inheritance(void);
+
+/**
  * Takes the memory of `main`'s arguments for the process title. Use the returned copy from then on.
  */
 char **uv_setup_args(int argc, char **argv);
@@ -2334,6 +2359,26 @@ void *uv_req_get_data(const uv_req_t *req);
  * Sets `req->data`.
  */
 void uv_req_set_data(uv_req_t *req, void *data);
+
+/**
+ * Prepares a signal handle. A loop's first one needs two descriptors.
+ */
+int uv_signal_init(uv_loop_t *loop, uv_signal_t *signal);
+
+/**
+ * Calls `cb` on the loop each time the process catches `signum`, on whichever thread.
+ */
+int uv_signal_start(uv_signal_t *signal, uv_signal_cb cb, int signum);
+
+/**
+ * As `uv_signal_start`, but stops after one call.
+ */
+int uv_signal_start_oneshot(uv_signal_t *signal, uv_signal_cb cb, int signum);
+
+/**
+ * Stops watching. A signal's last watcher puts back the disposition that it had before.
+ */
+int uv_signal_stop(uv_signal_t *signal);
 
 /**
  * Sets the kernel's send buffer size to `*value`, or reads it into `*value` if that is zero.
@@ -2686,6 +2731,42 @@ uint64_t uv_timer_get_repeat(const uv_timer_t *timer);
  * Milliseconds from `uv_now` to the timer's deadline, or zero if that has passed.
  */
 uint64_t uv_timer_get_due_in(const uv_timer_t *timer);
+
+/**
+ * Makes a stream of the terminal, pipe or socket `fd`. The last argument is ignored.
+ */
+int uv_tty_init(uv_loop_t *loop, uv_tty_t *tty, uv_file fd, int _readable);
+
+/**
+ * Switches between the normal, raw and binary modes.
+ */
+int uv_tty_set_mode(uv_tty_t *tty, uv_tty_mode_t mode);
+
+/**
+ * Restores the first terminal whose mode was changed. Works in a signal handler, where it may
+ * give `UV_EBUSY`.
+ */
+int uv_tty_reset_mode(void);
+
+/**
+ * The window's size in columns and rows.
+ */
+int uv_tty_get_winsize(uv_tty_t *tty, int *width, int *height);
+
+/**
+ * Has no effect outside Windows.
+ */
+void uv_tty_set_vterm_state(uv_tty_vtermstate_t _state);
+
+/**
+ * `UV_ENOTSUP` outside Windows.
+ */
+int uv_tty_get_vterm_state(uv_tty_vtermstate_t *_state);
+
+/**
+ * The kind of handle that suits `fd`, `UV_FILE`, or `UV_UNKNOWN_HANDLE`.
+ */
+uv_handle_type uv_guess_handle(uv_file fd);
 
 /**
  * Prepares a handle whose socket is made when it is first needed.
