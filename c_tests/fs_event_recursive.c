@@ -42,6 +42,39 @@ TREE_TEST(files_made_just_after_their_folder_are_reported) {
   STREQ(events_so_far(), "new/inner/late:r");
 }
 
+enum { BRANCHES = 200 };
+static char leaf_seen[BRANCHES];
+static int leaves_seen;
+
+static void note_leaf(uv_fs_event_t* handle, const char* name, int events, int status) {
+  int branch, end = 0;
+  (void) events;
+  OK(status);
+  if (sscanf(name, "%d/inner/leaf%n", &branch, &end) != 1 || end == 0 || leaf_seen[branch]) return;
+  leaf_seen[branch] = 1;
+  if (++leaves_seen == BRANCHES) OK(uv_fs_event_stop(handle));
+}
+
+static void grow_branches(void* unused) {
+  (void) unused;
+  for (int i = 0; i < BRANCHES; i++) {
+    char path[32];
+    snprintf(path, sizeof(path), "%d", i);
+    make_folder(path);
+    make_folder(strcat(path, "/inner"));
+    create_file(strcat(path, "/leaf"));
+  }
+}
+
+TREE_TEST(no_file_is_missed_while_another_thread_builds) {
+  uv_thread_t builder;
+  watch_tree(note_leaf);
+  OK(uv_thread_create(&builder, grow_branches, NULL));
+  run_loop();
+  OK(uv_thread_join(&builder));
+  EQ(leaves_seen, BRANCHES);
+}
+
 TREE_TEST(removed_folder_is_reported_once) {
   watch_tree(record_event);
   OK(rmdir("old/deep"));

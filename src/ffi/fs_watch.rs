@@ -62,7 +62,7 @@ pub unsafe extern "C" fn uv_fs_poll_init(r#loop: *mut uv_loop_t, handle: *mut uv
     status(|| unsafe { vacant(handle).map(|place| FsPoll::init(object(r#loop), place)) })
 }
 
-/// Takes the status of `path` every `interval` milliseconds, and calls `poll_cb` for each change or new error.
+/// Takes the status of `path` every `interval` milliseconds. Calls `poll_cb` on a change or a new error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_fs_poll_start(
     handle: *mut uv_fs_poll_t,
