@@ -1866,7 +1866,7 @@ int uv_fs_event_getpath(uv_fs_event_t *handle, char *buffer, size_t *size);
 int uv_fs_poll_init(uv_loop_t *loop, uv_fs_poll_t *handle);
 
 /**
- * Takes the status of `path` every `interval` milliseconds, and calls `poll_cb` for each change or new error.
+ * Takes the status of `path` every `interval` milliseconds. Calls `poll_cb` on a change or a new error.
  */
 int uv_fs_poll_start(uv_fs_poll_t *handle, uv_fs_poll_cb poll_cb, const char *path, unsigned int interval);
 
