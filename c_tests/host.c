@@ -124,7 +124,8 @@ TEST(usage_is_counted_per_process_and_per_thread) {
   OK(getrusage(RUSAGE_SELF, &after));
   CHECK(before.ru_minflt <= (long) process.ru_minflt && (long) process.ru_minflt <= after.ru_minflt);
   CHECK(process.ru_maxrss > 16 * 1024 && process.ru_maxrss < 16 * MIB);
-  CHECK(!timercmp(&process.ru_utime, &before.ru_utime, <) && !timercmp(&process.ru_utime, &after.ru_utime, >));
+  CHECK(!timercmp(&process.ru_utime, &before.ru_utime, <));
+  CHECK(!timercmp(&process.ru_utime, &after.ru_utime, >));
   CHECK(fresh_thread.ru_minflt < process.ru_minflt);
 }
 

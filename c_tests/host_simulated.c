@@ -188,7 +188,7 @@ SIMULATION(cgroup_v2_limits_parallelism) {
   EQ(uv_available_parallelism(), 1);
 }
 
-SIMULATION_DIFFERS(cgroup_v1_limits_parallelism, "libuv looks for the quota in a folder that does not exist") {
+SIMULATION_DIFFERS(cgroup_v1_limits_parallelism, "libuv looks for the quota in the wrong folder") {
   put("/proc/self/cgroup", "4:cpuset:/other\n3:cpu,cpuacct:/a/b\n");
   put(CGROUP "/cpu/a/b/cpu.cfs_quota_us", "-1\n");
   put(CGROUP "/cpu/a/b/cpu.cfs_period_us", "100000\n");

@@ -30,7 +30,8 @@ TEST(running_interfaces_are_listed_in_the_systems_order) {
     if (!is_listed(entry)) continue;
     CHECK(seen < count);
     const uv_interface_address_t* address = &addresses[seen++];
-    size_t size = entry->ifa_addr->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
+    int is_ipv4 = entry->ifa_addr->sa_family == AF_INET;
+    size_t size = is_ipv4 ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
     STREQ(address->name, entry->ifa_name);
     EQ(address->is_internal, (entry->ifa_flags & IFF_LOOPBACK) != 0);
     OK(memcmp(&address->address, entry->ifa_addr, size));

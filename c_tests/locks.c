@@ -156,6 +156,7 @@ static void start_waiters(int count, uv_thread_cb entry) {
   init_condition();
   start_threads(count, entry);
   for (int i = 0; i < count; i++) uv_sem_wait(&semaphore);
+  uv_sleep(20); /* Time for a wait that ends by itself to do so. */
   uv_mutex_lock(&mutex);
 }
 

@@ -1415,7 +1415,8 @@ void uv_dlclose(struct uv_lib_t *lib);
 
 /**
  * Copies a variable's value into `buffer`, whose capacity is `*size`, and sets `*size` to its length.
- * If it does not fit, gives `UV_ENOBUFS` and sets `*size` to the capacity needed. `UV_ENOENT` if it is unset.
+ * If it does not fit, gives `UV_ENOBUFS` and sets `*size` to the capacity needed.
+ * `UV_ENOENT` if it is unset.
  */
 int uv_os_getenv(const char *name, char *buffer, size_t *size);
 

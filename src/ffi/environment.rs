@@ -14,7 +14,8 @@ unsafe fn required<'a>(text: *const c_char) -> Result<&'a CStr> {
 }
 
 /// Copies a variable's value into `buffer`, whose capacity is `*size`, and sets `*size` to its length.
-/// If it does not fit, gives `UV_ENOBUFS` and sets `*size` to the capacity needed. `UV_ENOENT` if it is unset.
+/// If it does not fit, gives `UV_ENOBUFS` and sets `*size` to the capacity needed.
+/// `UV_ENOENT` if it is unset.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_os_getenv(name: *const c_char, buffer: *mut c_char, size: *mut usize) -> c_int {
     status(|| {

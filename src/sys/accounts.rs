@@ -7,6 +7,7 @@ use std::ptr::null_mut;
 use libc::{gid_t, uid_t};
 
 use super::check_returned;
+use super::thread::uncancellable;
 use crate::abi::{Error, Result};
 use crate::raw::alloc::try_vec;
 use crate::raw::{CArray, CText, null_terminated_strings};
@@ -81,9 +82,10 @@ fn look_up<Id: Copy, Entry, T>(
         let mut strings = try_vec::<c_char>(capacity)?;
         let (mut entry, mut found) = (MaybeUninit::uninit(), null_mut());
         // SAFETY: every output is writable, and the buffer's true size is passed.
-        match check_returned(unsafe {
+        let error = uncancellable(|| unsafe {
             query(id, entry.as_mut_ptr(), strings.as_mut_ptr(), capacity, &mut found)
-        }) {
+        });
+        match check_returned(error) {
             Err(Error::ERANGE) => capacity *= 2,
             Err(Error::EINTR) => {}
             Err(error) => return Err(error),

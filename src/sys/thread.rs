@@ -35,6 +35,21 @@ pub(super) fn or_abort<T>(action: &str, result: Result<T>) {
     }
 }
 
+/// Puts off cancellation while `action` runs, so that it cannot unwind frames that own resources.
+pub(super) fn uncancellable<T>(action: impl FnOnce() -> T) -> T {
+    unsafe extern "C" {
+        fn pthread_setcancelstate(state: c_int, previous: *mut c_int) -> c_int;
+    }
+
+    let mut state = 0;
+    // SAFETY: `state` is writable.
+    unsafe { pthread_setcancelstate(super::CANCEL_DISABLED, &mut state) };
+    let result = action();
+    // SAFETY: as above.
+    unsafe { pthread_setcancelstate(state, &mut state) };
+    result
+}
+
 /// A thread that has not been joined, nor ended after being detached.
 #[derive(Clone, Copy)]
 pub struct Thread(pub(super) pthread_t);
@@ -68,7 +83,7 @@ impl Thread {
     /// Runs `entry` with no frame of ours beneath it, so it may leave in any way.
     ///
     /// # Safety
-    /// `id` is writable; it is written before the thread starts. `entry` accepts `argument` on another thread.
+    /// `id` is writable, and `entry` accepts `argument` on another thread.
     pub unsafe fn start(
         id: *mut pthread_t,
         stack_size: usize,

@@ -51,7 +51,7 @@ fn tightest(controller: &'static str, measure: fn(Group) -> Option<u64>) -> Opti
 }
 
 impl<'a> Group<'a> {
-    /// Picks from lines of `ID:CONTROLLERS:PATH`. Version 2 has the controllers that version 1 has not claimed.
+    /// Picks from lines of `ID:CONTROLLERS:PATH`. Version 2 has the controllers that version 1 lacks.
     fn find(memberships: &'a [u8], controller: &'static str) -> Option<Self> {
         let path_for = |wanted: &str| {
             lines(memberships).find_map(|line| {

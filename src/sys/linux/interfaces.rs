@@ -9,6 +9,7 @@ use libc::{ifaddrs, sockaddr, sockaddr_in, sockaddr_in6, sockaddr_ll};
 use crate::abi::Result;
 use crate::raw::{CArray, CText};
 use crate::sys::check;
+use crate::sys::thread::uncancellable;
 
 #[repr(C)]
 pub struct InterfaceAddress {
@@ -50,7 +51,7 @@ impl List {
     fn read() -> Result<Self> {
         let mut first = null_mut();
         // SAFETY: `first` is writable.
-        check(unsafe { libc::getifaddrs(&mut first) })?;
+        uncancellable(|| check(unsafe { libc::getifaddrs(&mut first) }))?;
         Ok(Self(first))
     }
 

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use crate::abi::Result;
 use crate::raw::alloc::try_reserve;
 use crate::sys::retry;
+use crate::sys::thread::uncancellable;
 
 fn open(path: &CStr) -> Result<OwnedFd> {
     // SAFETY: the path is a C string, and the new descriptor has no other owner.
@@ -32,16 +33,18 @@ fn fill<'a>(file: &OwnedFd, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
 
 /// As much of the file as fits, without allocating.
 pub fn read_start<'a>(path: &CStr, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
-    fill(&open(path)?, buffer)
+    uncancellable(|| fill(&open(path)?, buffer))
 }
 
 pub fn read_all(path: &CStr) -> Result<Vec<u8>> {
-    let (file, mut text, mut buffer) = (open(path)?, Vec::new(), [0; 4096]);
-    while let piece @ [_, ..] = fill(&file, &mut buffer)? {
-        try_reserve(&mut text, piece.len())?;
-        text.extend_from_slice(piece);
-    }
-    Ok(text)
+    uncancellable(|| {
+        let (file, mut text, mut buffer) = (open(path)?, Vec::new(), [0; 4096]);
+        while let piece @ [_, ..] = fill(&file, &mut buffer)? {
+            try_reserve(&mut text, piece.len())?;
+            text.extend_from_slice(piece);
+        }
+        Ok(text)
+    })
 }
 
 /// The complete lines: one without its newline was cut short by [`read_start`].

@@ -36,4 +36,6 @@ pub use reopen::{is_pty_master, reopen_pipe};
 pub use resolver::EXTRA_RESOLVER_ERRORS;
 pub use runtime::{errno, name_this_thread, set_errno, stderr_stream, usable_cpus};
 pub use spawn::spawn;
-pub use thread::{CPU_MASK_SIZE, CpuMask, current_cpu, set_thread_nice_value, thread_nice_value};
+pub use thread::{
+    CANCEL_DISABLED, CPU_MASK_SIZE, CpuMask, current_cpu, set_thread_nice_value, thread_nice_value,
+};

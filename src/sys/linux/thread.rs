@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_int};
 use libc::cpu_set_t;
 
 use crate::abi::Result;
-use crate::sys::thread::Thread;
+use crate::sys::thread::{Thread, uncancellable};
 use crate::sys::{check, check_returned};
 
 pub const CPU_MASK_SIZE: usize = libc::CPU_SETSIZE as usize;
@@ -13,13 +13,18 @@ pub const CPU_MASK_SIZE: usize = libc::CPU_SETSIZE as usize;
 /// One byte for each CPU, not zero if the thread may run there.
 pub type CpuMask = [u8; CPU_MASK_SIZE];
 
+/// `PTHREAD_CANCEL_DISABLE`, which `libc` lacks.
+pub const CANCEL_DISABLED: c_int = 1;
+
 const NAME_CAPACITY: usize = 16;
 
 impl Thread {
     pub fn with_name(self, read: impl FnOnce(&[u8])) -> Result<()> {
         let mut name = [0u8; NAME_CAPACITY];
         // SAFETY: the thread exists, and the buffer's true size is passed.
-        check_returned(unsafe { libc::pthread_getname_np(self.0, name.as_mut_ptr().cast(), name.len()) })?;
+        check_returned(uncancellable(|| unsafe {
+            libc::pthread_getname_np(self.0, name.as_mut_ptr().cast(), name.len())
+        }))?;
         read(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_bytes());
         Ok(())
     }
