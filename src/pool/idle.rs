@@ -9,6 +9,7 @@
 //! - queuing a job, and a searcher finding one, are followed by [`Idle::ensure_searcher`];
 //! - a searcher going to sleep counts itself asleep first, and then looks for work once more.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use crate::raw::sync::{AtomicU64, Condvar, Mutex, MutexGuard, Ordering, fence};
@@ -51,8 +52,8 @@ impl Bed {
 #[derive(Default)]
 pub struct Idle {
     state: AtomicU64,
-    /// The last to fall asleep is woken first, since its caches are the warmest.
-    sleepers: Mutex<Vec<Arc<Bed>>>,
+    /// Woken in turn, because programs expect a series of jobs to reach every thread sooner or later.
+    sleepers: Mutex<VecDeque<Arc<Bed>>>,
 }
 
 impl Idle {
@@ -92,7 +93,7 @@ impl Idle {
     fn wake_one(&self) {
         let mut sleepers = lock(&self.sleepers);
         if self.lacks_searcher()
-            && let Some(bed) = sleepers.pop()
+            && let Some(bed) = sleepers.pop_front()
         {
             self.state.fetch_sub(ASLEEP - SEARCHING, Ordering::Relaxed);
             drop(sleepers);
@@ -117,7 +118,7 @@ impl Idle {
             self.state.fetch_sub(ASLEEP - SEARCHING, Ordering::Relaxed);
             return;
         }
-        sleepers.push(Arc::clone(bed));
+        sleepers.push_back(Arc::clone(bed));
         drop(sleepers);
         bed.sleep();
     }
