@@ -8,6 +8,9 @@ use std::ptr::null_mut;
 
 use libc::{mmsghdr, msghdr, sock_extended_err, sockaddr, sockaddr_storage, socklen_t};
 
+// A child that was given the socket may have made it blocking.
+use libc::MSG_DONTWAIT;
+
 use crate::abi::{Error, Result};
 use crate::raw::Buffer;
 use crate::sys::address::SocketAddress;
@@ -70,11 +73,11 @@ pub fn send(fd: RawFd, datagram: &impl Outgoing) -> Result<usize> {
                 fd,
                 only.base().cast(),
                 only.len(),
-                0,
+                MSG_DONTWAIT,
                 header.msg_name.cast(),
                 header.msg_namelen,
             ),
-            _ => libc::sendmsg(fd, &header, 0),
+            _ => libc::sendmsg(fd, &header, MSG_DONTWAIT),
         }
     });
     sent.map(isize::cast_unsigned).map_err(congestion_as_waiting)
@@ -93,7 +96,7 @@ pub fn send_batch<T: Outgoing>(fd: RawFd, datagrams: impl Iterator<Item = T>) ->
         }
     });
     // SAFETY: the first `count` headers point into `batch`, and the caller keeps its buffers valid.
-    let sent = retry(|| unsafe { libc::sendmmsg(fd, headers.as_mut_ptr(), count, 0) });
+    let sent = retry(|| unsafe { libc::sendmmsg(fd, headers.as_mut_ptr(), count, MSG_DONTWAIT) });
     sent.map(|count| count as usize).map_err(congestion_as_waiting)
 }
 
@@ -104,7 +107,14 @@ pub fn receive(fd: RawFd, buffer: &Buffer) -> Result<Incoming> {
     // result is the datagram's whole length, but no more than the buffer's is written.
     let whole = retry(|| unsafe {
         let bytes = buffer.base().cast();
-        libc::recvfrom(fd, bytes, buffer.len(), libc::MSG_TRUNC, (&raw mut sender).cast(), &mut sender_size)
+        libc::recvfrom(
+            fd,
+            bytes,
+            buffer.len(),
+            libc::MSG_TRUNC | MSG_DONTWAIT,
+            (&raw mut sender).cast(),
+            &mut sender_size,
+        )
     })?
     .cast_unsigned();
     Ok(Incoming { length: whole.min(buffer.len()), truncated: whole > buffer.len(), sender })
@@ -122,7 +132,8 @@ pub fn receive_batch(fd: RawFd, buffers: &[Buffer], incoming: &mut [Incoming; BA
     });
     // SAFETY: the first `count` headers each point to a buffer that the caller keeps valid, and to an
     // address of that capacity.
-    let received = retry(|| unsafe { libc::recvmmsg(fd, headers.as_mut_ptr(), count, 0, null_mut()) })?;
+    let received =
+        retry(|| unsafe { libc::recvmmsg(fd, headers.as_mut_ptr(), count, MSG_DONTWAIT, null_mut()) })?;
     for (incoming, header) in incoming.iter_mut().zip(&headers) {
         incoming.length = header.msg_len as usize;
         incoming.truncated = header.msg_hdr.msg_flags & libc::MSG_TRUNC != 0;
