@@ -9,8 +9,6 @@
 
 #include "child.h"
 
-enum { NOBODY = 65534 };
-
 static struct child child;
 
 static void create_file(const char* name, const char* text, int mode) {
@@ -104,8 +102,8 @@ TEST_DIFFERS(a_child_that_never_started_cannot_be_signalled, "libuv signals what
 TEST(a_failed_program_leaves_a_handle_to_close_and_bad_stdio_does_not) {
   static uv_process_t refused;
   uv_stdio_container_t stdio = inherit_fd(-1);
-  EQ(uv_spawn(test_loop(), &refused, &OPTIONS(.file = "true", .args = ARGS("true"), .stdio = &stdio, .stdio_count = 1)),
-     UV_EINVAL);
+  uv_process_options_t options = {.file = "true", .args = ARGS("true"), .stdio = &stdio, .stdio_count = 1};
+  EQ(uv_spawn(test_loop(), &refused, &options), UV_EINVAL);
   EQ(handle_count(), 0);
   EQ(uv_spawn(test_loop(), &child.process, &OPTIONS(.file = "./absent", .args = ARGS("absent"))), UV_ENOENT);
   EQ(uv_is_active(HANDLE(&child.process)), 0);

@@ -80,8 +80,9 @@ TEST(bad_stdio_is_refused_and_leaves_pipes_unopened) {
   int fd;
   OK(uv_tcp_init(test_loop(), &tcp));
   uv_stdio_container_t stdio[] = {create_pipe(&stream, UV_READABLE_PIPE), ignore};
-  uv_stdio_container_t refused[] = {
-      inherit_fd(-1), {UV_CREATE_PIPE, {.stream = STREAM(&tcp)}}, {UV_INHERIT_STREAM, {.stream = STREAM(&tcp)}}};
+  uv_stdio_container_t refused[] = {inherit_fd(-1),
+                                    {UV_CREATE_PIPE, {.stream = STREAM(&tcp)}},
+                                    {UV_INHERIT_STREAM, {.stream = STREAM(&tcp)}}};
   for (size_t i = 0; i < COUNT(refused); i++) {
     stdio[1] = refused[i];
     EQ(status_of(OPTIONS(.args = ARGS("true"), WITH(stdio))), UV_EINVAL);
@@ -96,6 +97,15 @@ TEST_DIFFERS(a_pipe_that_is_open_already_starts_no_child, "libuv fails too, but 
   OK(status_of(OPTIONS(.args = ARGS("true"), WITH(stdio))));
   EQ(status_of(OPTIONS(.args = ARGS("true"), WITH(stdio))), UV_EBUSY);
   EQ(waitpid(-1, NULL, WNOHANG), -1);
+}
+
+TEST_DIFFERS(the_lowest_closed_descriptor_is_refused_too, "libuv gives the child one of its own") {
+  uv_stdio_container_t stdio[] = {create_pipe(&stream, UV_READABLE_PIPE), inherit_fd(dup(2))};
+  OK(close(stdio[1].data.fd));
+  EQ(status_of(OPTIONS(.args = ARGS("true"), .stdio = &stdio[1], .stdio_count = 1)), UV_EBADF);
+  stdio[1] = inherit_fd(dup(2));
+  OK(close(stdio[1].data.fd));
+  EQ(status_of(OPTIONS(.args = ARGS("true"), WITH(stdio))), UV_EBADF);
 }
 
 TEST(running_out_of_descriptors_is_reported) {
@@ -116,12 +126,19 @@ TEST(inheritance_can_be_disabled) {
   close(9);
 }
 
-HELPER(has_nonblocking_input) {
-  return (fcntl(0, F_GETFL) & O_NONBLOCK) != 0;
-}
+/* O_NONBLOCK is 04000. */
+#define FAIL_IF_INPUT_IS_NONBLOCKING "exit $(($(sed -n 's/^flags://p' /proc/self/fdinfo/0) & 04000 ? 1 : 0))"
 
 static void lend(uv_stdio_container_t input) {
-  OK(status_of(OPTIONS(.args = SELF("has_nonblocking_input"), .stdio = &input, .stdio_count = 1)));
+  OK(status_of(OPTIONS(.args = SHELL(FAIL_IF_INPUT_IS_NONBLOCKING), .stdio = &input, .stdio_count = 1)));
+}
+
+TEST(descriptors_above_the_standard_three_stay_nonblocking) {
+  int ends[2];
+  OK(pipe2(ends, O_NONBLOCK));
+  uv_stdio_container_t stdio[] = {ignore, ignore, ignore, inherit_fd(ends[0])};
+  EQ(status_of(OPTIONS(.args = SHELL("exec <&3; " FAIL_IF_INPUT_IS_NONBLOCKING), WITH(stdio))), 1);
+  close(ends[0]), close(ends[1]);
 }
 
 TEST(a_created_pipe_blocks_in_the_child_whatever_its_flags) {
@@ -142,9 +159,10 @@ static void open_and_lend(int fd) {
 static void expect_writes_not_to_block(int fd, int peer) {
   static char data[4 << 20];
   static uv_write_t request;
-  uv_buf_t buffer = uv_buf_init(data, sizeof(data));
+  uv_buf_t buffers[] = {uv_buf_init(data, sizeof(data)), uv_buf_init(data, 1)};
   open_and_lend(fd);
-  OK(uv_write(&request, STREAM(&stream), &buffer, 1, NULL));
+  while (uv_try_write(STREAM(&stream), buffers, 1) > 0) {}
+  OK(uv_write(&request, STREAM(&stream), buffers, COUNT(buffers), NULL));
   CHECK(uv_stream_get_write_queue_size(STREAM(&stream)) > 0);
   uv_close(HANDLE(&stream), NULL);
   close(peer);
@@ -198,4 +216,43 @@ TEST_DIFFERS(reads_from_a_lent_pipe_do_not_block, BLOCKS) {
 TEST_DIFFERS(reads_from_a_lent_terminal_do_not_block, BLOCKS) {
   if (openpty(&ends[0], &ends[1], NULL, NULL, NULL) != 0) skip("a pseudo-terminal");
   expect_reads_not_to_block(ends[1], ends[0]);
+}
+
+static void open_pipe_that_cannot_be_reopened(void) {
+  OK(pipe(ends));
+  OK(fchmod(ends[0], 0));
+  if (geteuid() == 0) OK(setuid(NOBODY));
+}
+
+TEST_DIFFERS(writes_to_another_users_lent_pipe_do_not_block, BLOCKS) {
+  open_pipe_that_cannot_be_reopened();
+  expect_writes_not_to_block(ends[1], ends[0]);
+}
+
+TEST_DIFFERS(reads_from_another_users_lent_pipe_do_not_block, BLOCKS) {
+  open_pipe_that_cannot_be_reopened();
+  expect_reads_not_to_block(ends[0], ends[1]);
+}
+
+static void mark_datagram(uv_udp_t* udp, ssize_t count, const uv_buf_t* buffer, const struct sockaddr* sender,
+                          unsigned flags) {
+  (void) udp, (void) sender, (void) flags;
+  mark_byte(NULL, count, buffer);
+}
+
+TEST_DIFFERS(reads_from_a_lent_udp_socket_do_not_block, BLOCKS) {
+  static uv_udp_t udp;
+  struct sockaddr_in address;
+  int fd, size = sizeof(address);
+  uv_buf_t byte = uv_buf_init("x", 1);
+  OK(uv_ip4_addr("127.0.0.1", 0, &address));
+  OK(uv_udp_init(test_loop(), &udp));
+  OK(uv_udp_bind(&udp, (struct sockaddr*) &address, 0));
+  OK(uv_udp_getsockname(&udp, (struct sockaddr*) &address, &size));
+  OK(uv_fileno(HANDLE(&udp), &fd));
+  lend(inherit_fd(fd));
+  EQ(uv_udp_try_send(&udp, &byte, 1, (struct sockaddr*) &address), 1);
+  OK(uv_udp_recv_start(&udp, one_byte_buffer, mark_datagram));
+  uv_run(test_loop(), UV_RUN_ONCE);
+  STREQ(trace(), "byte");
 }

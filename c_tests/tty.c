@@ -127,7 +127,9 @@ TEST(modes_are_set_and_undone) {
   CHECK(!is_cooked() && (settings().c_oflag & OPOST));
   OK(uv_tty_set_mode(&tty, UV_TTY_MODE_NORMAL));
   struct termios after = settings();
-  CHECK(after.c_iflag == before.c_iflag && after.c_oflag == before.c_oflag && after.c_lflag == before.c_lflag);
+  EQ(after.c_iflag, before.c_iflag);
+  EQ(after.c_oflag, before.c_oflag);
+  EQ(after.c_lflag, before.c_lflag);
   close_pair();
 }
 

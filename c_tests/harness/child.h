@@ -11,6 +11,8 @@
 #define SHELL(script) ARGS("/bin/sh", "-c", script)
 #define SELF(helper) ARGS((char*) test_program(), "--helper", helper)
 
+enum { NOBODY = 65534 };
+
 struct child {
   uv_process_t process;
   uv_pipe_t pipe;
@@ -83,7 +85,8 @@ static inline int64_t status_of(uv_process_options_t options) {
 static inline const char* output_of(uv_process_options_t options) {
   static struct child child;
   memset(&child, 0, sizeof(child));
-  uv_stdio_container_t stdio[] = {{UV_IGNORE, {0}}, create_pipe(&child.pipe, UV_WRITABLE_PIPE), inherit_fd(2)};
+  uv_stdio_container_t stdio[] = {{UV_IGNORE, {0}}, create_pipe(&child.pipe, UV_WRITABLE_PIPE),
+                                  inherit_fd(2)};
   options.stdio = stdio;
   options.stdio_count = COUNT(stdio);
   OK(start_child(&child, options));

@@ -92,8 +92,13 @@ pub fn kill(pid: pid_t, signum: c_int) -> Result<()> {
 
 /// Whether CPython is among the process's global symbols, as it is wherever extensions can load.
 pub fn hosts_cpython() -> bool {
-    // SAFETY: the name is a C string, and the symbol is not used.
-    !unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"PyOS_AfterFork_Child".as_ptr()) }.is_null()
+    // SAFETY: the name is a C string, and neither the symbol nor the message is used.
+    unsafe {
+        let symbol = libc::dlsym(libc::RTLD_DEFAULT, c"PyOS_AfterFork_Child".as_ptr());
+        // Otherwise the program's next check would find our failure.
+        libc::dlerror();
+        !symbol.is_null()
+    }
 }
 
 /// Marks descriptors close-on-exec: the first 16, and then all up to the first gap, as libuv does.

@@ -12,6 +12,9 @@ use crate::sys::{self, lending};
 /// Standard input, output and error, which a child always has.
 const STANDARD: usize = 3;
 
+/// Fails in the child with `EBADF`, as any closed descriptor does with libuv.
+const NEVER_OPEN: RawFd = RawFd::MAX;
+
 pub enum Stdio {
     Ignore,
     /// A new socket pair, whose other end `stream` takes.
@@ -74,6 +77,11 @@ impl Descriptors {
     fn lend(&mut self, fd: RawFd) -> Result<RawFd> {
         if fd < 0 {
             return Err(Error::EINVAL);
+        }
+        // The number of a closed descriptor is the first that the spawn takes for one of its own.
+        let mut own = self.opened.iter().chain(self.parent_ends.iter().map(|end| &end.socket));
+        if own.any(|own| own.as_raw_fd() == fd) || sys::fd::status_flags(fd).is_err() {
+            return Ok(NEVER_OPEN);
         }
         let is_standard = self.for_child.len() < STANDARD;
         is_standard.then(|| lending::blocking_twin(fd)).flatten().map_or(Ok(fd), |twin| self.keep_open(twin))

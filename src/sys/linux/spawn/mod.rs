@@ -43,10 +43,6 @@ pub fn spawn(command: &Command, descriptors: &mut [Option<RawFd>], method: Metho
 fn launch(command: &Command, descriptors: &mut [Option<RawFd>], method: Method) -> Result<pid_t> {
     let exec = Exec::prepare(command)?;
     let [reader, writer] = pipe()?;
-    // These numbers were free, so the caller named a closed descriptor.
-    if [&reader, &writer].iter().any(|end| descriptors.contains(&Some(end.as_raw_fd()))) {
-        return Err(Error::EBADF);
-    }
     let mut child = Child { command, descriptors, exec, report_to: writer.as_raw_fd() };
     let pid = with_signals_blocked(|| match method {
         Method::Fork => fork(&mut child),
