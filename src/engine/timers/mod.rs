@@ -57,7 +57,13 @@ impl Ptr<TimerEntry> {
         let event_loop = self.handle.event_loop;
         let fraction = event_loop.now_nanos() - event_loop.now() * NANOS_PER_MILLI;
         self.deadline.set(event_loop.now().saturating_add(timeout), fraction);
-        event_loop.resources().timers.wheel.insert(self.part());
+        let timers = &event_loop.resources().timers;
+        // Seen from an old cursor the deadline would land in a slot that has begun, and those are moved
+        // in one go. The timers phase has just advanced the wheel, and must not gain timers as it runs.
+        if !timers.wheel.is_at(event_loop.now()) && event_loop.phase() != Phase::Timers {
+            timers.wheel.advance(event_loop.now(), &timers.line);
+        }
+        timers.wheel.insert(self.part());
     }
 
     /// Has the handle fire when the monotonic clock reaches `nanos`.

@@ -101,6 +101,11 @@ impl Wheel {
     }
 
     #[inline]
+    pub fn is_at(&self, now: u64) -> bool {
+        now == self.cursor.get()
+    }
+
+    #[inline]
     pub fn insert(&self, deadline: Ptr<Deadline>) {
         let (millis, cursor) = (deadline.millis.get(), self.cursor.get());
         let level = ((millis - cursor) | 1).ilog2() as usize / BITS_PER_LEVEL;
@@ -152,7 +157,7 @@ impl Wheel {
     /// Moves every deadline up to the millisecond `now` to the back of `due`, in firing order.
     #[inline]
     pub fn advance(&self, now: u64, due: &List<Deadline>) {
-        let is_current = now == self.cursor.get() && self.slots[Slot::holding(now, 0).index()].is_empty();
+        let is_current = self.is_at(now) && self.slots[Slot::holding(now, 0).index()].is_empty();
         if !is_current || self.is_behind.get() {
             self.catch_up(now, due);
         }
