@@ -6,6 +6,12 @@
 mod ffi;
 
 #[forbid(unsafe_code)]
+mod monitor;
+
+#[forbid(unsafe_code)]
+mod tasks;
+
+#[forbid(unsafe_code)]
 mod handles;
 
 #[forbid(unsafe_code)]

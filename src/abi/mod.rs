@@ -8,6 +8,7 @@ mod callbacks;
 mod error;
 mod event_loop;
 mod fs;
+mod gyre;
 mod handles;
 mod host;
 mod io;
@@ -22,6 +23,7 @@ pub use callbacks::*;
 pub use error::{Error, Result};
 pub use event_loop::{LoopOption::*, RunMode::*, *};
 pub use fs::{DirentType::*, FsType::*, uv_fs_event::*, uv_fs_event_flags::*, *};
+pub use gyre::*;
 pub use handles::*;
 pub use host::{ClockId::*, *};
 pub use io::{

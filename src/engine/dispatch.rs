@@ -1,8 +1,12 @@
 //! The one door through which callbacks leave the library.
 
+use std::ffi::CStr;
+
+use gyre_page::JobMeter;
+
 use super::Loop;
-use crate::abi::{HandleType, RequestType};
-use crate::pool::{JobKind, JobTimes};
+use crate::abi::*;
+use crate::pool::JobKind;
 use crate::raw::{Callback, Ptr};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -25,20 +29,41 @@ pub enum Phase {
 
 /// What a callback belongs to.
 #[derive(Clone, Copy)]
-pub enum Subject {
-    Handle(HandleType),
-    Request(RequestType),
+pub struct Subject {
+    pub source: gyre_source,
+    /// The type of the handle or request.
+    pub kind: u32,
+}
+
+impl Subject {
+    pub fn name(self) -> &'static CStr {
+        let described = match self.source {
+            GYRE_SOURCE_HANDLE => HandleType::describe(self.kind),
+            GYRE_SOURCE_REQUEST => RequestType::describe(self.kind),
+            GYRE_SOURCE_TICK => return c"tick",
+            GYRE_SOURCE_MICROTASK => return c"microtask",
+            GYRE_SOURCE_IMMEDIATE => return c"immediate",
+            GYRE_SOURCE_SLICED_JOB => return c"sliced job",
+        };
+        described.map_or(c"unknown", |(name, _)| name)
+    }
 }
 
 impl From<HandleType> for Subject {
     fn from(kind: HandleType) -> Self {
-        Self::Handle(kind)
+        Self { source: GYRE_SOURCE_HANDLE, kind: kind as u32 }
     }
 }
 
 impl From<RequestType> for Subject {
     fn from(kind: RequestType) -> Self {
-        Self::Request(kind)
+        Self { source: GYRE_SOURCE_REQUEST, kind: kind as u32 }
+    }
+}
+
+impl From<gyre_source> for Subject {
+    fn from(source: gyre_source) -> Self {
+        Self { source, kind: 0 }
     }
 }
 
@@ -52,14 +77,15 @@ pub struct Site {
 /// Measures a loop. A callback that unwinds or jumps never reports its end.
 pub trait Observer {
     fn enter_phase(&self, phase: Phase);
-    /// Returns the time, to be handed to `callback_ended`.
-    fn callback_started(&self, site: Site) -> u64;
-    fn callback_ended(&self, site: Site, started_at: u64);
-    fn job_finished(&self, kind: JobKind, times: JobTimes);
+    fn callback_started(&self, site: Site);
+    fn callback_ended(&self, site: Site);
+    /// It must stay in place until the loop closes.
+    fn job_meter(&self, kind: JobKind) -> Ptr<JobMeter>;
 }
 
 impl Ptr<Loop> {
-    /// Runs an event callback. It may free its object, so read what is needed beforehand.
+    /// Runs an event callback, then the ticks and microtasks. The callback may free its object, so
+    /// read what is needed beforehand.
     #[inline(always)]
     pub fn invoke<A>(
         self,
@@ -68,9 +94,10 @@ impl Ptr<Loop> {
         arguments: A,
     ) {
         self.observe(subject, callback, arguments);
+        self.drain_tasks();
     }
 
-    /// Runs a callback that is not an event of its own, such as `alloc_cb`.
+    /// Runs a callback that is not an event of its own, such as `alloc_cb` or a tick.
     #[inline(always)]
     pub fn observe<A, C: Callback<A>>(
         self,
@@ -78,19 +105,26 @@ impl Ptr<Loop> {
         callback: C,
         arguments: A,
     ) -> C::Output {
-        let Some(observer) = self.observer.get() else { return callback.call(arguments) };
-        let site = Site { subject: subject.into(), function: callback.address() };
-        let started_at = observer.callback_started(site);
-        let output = callback.call(arguments);
-        // The callback may have closed the loop, and the observer with it.
+        self.observe_as(Site { subject: subject.into(), function: callback.address() }, || {
+            callback.call(arguments)
+        })
+    }
+
+    /// Has all that `run` does count as one call of `site`.
+    #[inline(always)]
+    pub fn observe_as<T>(self, site: Site, run: impl FnOnce() -> T) -> T {
+        let Some(observer) = self.observer.get() else { return run() };
+        observer.callback_started(site);
+        let output = run();
+        // The callback may have turned the observer off.
         if let Some(observer) = self.observer.get() {
-            observer.callback_ended(site, started_at);
+            observer.callback_ended(site);
         }
         output
     }
 
     #[inline]
-    pub(super) fn enter(self, phase: Phase) {
+    pub fn enter(self, phase: Phase) {
         self.phase.set(phase);
         if let Some(observer) = self.observer.get() {
             observer.enter_phase(phase);

@@ -10,6 +10,7 @@ use super::io::Io;
 use super::jobs::Jobs;
 use super::metrics::Metrics;
 use super::services::Services;
+use super::task_queues::TaskQueues;
 use super::timers::Timers;
 use super::wakeups::Wakeups;
 use super::{PhaseList, Request};
@@ -33,6 +34,7 @@ pub struct Loop {
 
     pub(super) phase: Cell<Phase>,
     pub(super) observer: Cell<Option<Ptr<dyn Observer>>>,
+    pub tasks: TaskQueues,
     now_nanos: Cell<u64>,
     now_millis: Cell<u64>,
 
@@ -110,6 +112,20 @@ impl Loop {
         Some(resources.io.poller_fd())
     }
 
+    pub fn is_embedded(&self) -> bool {
+        self.resources().mailbox.doorbell.is_embedded()
+    }
+
+    /// Run no callback meanwhile; [`Ptr::walk`] allows that.
+    pub fn handles(&self) -> impl Iterator<Item = Ptr<Handle>> {
+        self.handles.iter()
+    }
+
+    /// Those that are waiting for their callbacks.
+    pub fn requests(&self) -> impl Iterator<Item = Ptr<Request>> {
+        self.requests.iter()
+    }
+
     /// Keeps a profiler's signal from interrupting the wait for events. libuv allows only SIGPROF.
     pub fn block_signal_while_waiting(&self, signal: c_int) -> Result<()> {
         if signal != libc::SIGPROF {
@@ -125,11 +141,11 @@ impl Ptr<Loop> {
         if self.is_closed() {
             return Ok(());
         }
-        if self.active_requests.get() > 0 || !self.handles.is_empty() {
+        if self.active_requests.get() > 0 || !self.handles.is_empty() || self.tasks.is_in_use() {
             return Err(Error::EBUSY);
         }
-        self.observer.set(None);
         self.close_services();
+        self.observer.set(None);
         self.resources().mailbox.wait_for_visitors();
         self.resources.take();
         Ok(())

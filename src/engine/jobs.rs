@@ -54,7 +54,8 @@ impl Ptr<Loop> {
     pub fn submit<T: PoolRequest>(self, request: Ptr<T>) -> Result<()> {
         let job = self.begin_job(request);
         let ticket = self.resources().jobs.spare_tickets.borrow_mut().pop().unwrap_or_default();
-        job.submit(ticket, self.observer.get().is_some()).inspect_err(|_| self.end_job(job))
+        job.submit(ticket, self.observer.get().map(|observer| observer.job_meter(T::KIND)))
+            .inspect_err(|_| self.end_job(job))
     }
 
     /// For a request whose work is done already: `finish` follows in the poll phase.
@@ -94,9 +95,6 @@ impl Ptr<Loop> {
         while let Some(job) = resources.jobs.finished.pop().map(Ptr::owner::<Job>) {
             self.end_job(job);
             if let Some(ticket) = job.take_ticket() {
-                if let (Some(observer), Some(times)) = (self.observer.get(), ticket.times()) {
-                    observer.job_finished(job.class().kind, times);
-                }
                 resources.jobs.keep_for_reuse(ticket);
             }
             let cancelled = job.owner::<Request>().cancelled.take();

@@ -27,6 +27,10 @@ impl Metrics {
         self.detailed.get()
     }
 
+    pub fn iterations(&self) -> u64 {
+        self.iterations.get()
+    }
+
     pub(super) fn count_iteration(&self) {
         self.iterations.set(self.iterations.get() + 1);
     }

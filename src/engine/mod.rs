@@ -15,6 +15,7 @@ mod poll;
 mod request;
 mod run;
 mod services;
+mod task_queues;
 mod timers;
 mod wakeups;
 
@@ -26,5 +27,6 @@ pub use jobs::PoolRequest;
 pub use phase_list::PhaseList;
 pub use request::Request;
 pub use services::Service;
-pub use timers::{Deadline, TimerEntry};
+pub use task_queues::{PausedDrain, TaskEntry, TaskHooks};
+pub use timers::TimerEntry;
 pub use wakeups::WakeupEntry;

@@ -13,6 +13,7 @@ impl Ptr<Loop> {
     /// Returns whether the loop is still alive.
     pub fn run(self, mode: RunMode) -> bool {
         let outer_phase = self.phase.get();
+        self.drain_tasks();
         let mut alive = self.is_alive();
         if !alive {
             self.update_time();
@@ -43,8 +44,10 @@ impl Ptr<Loop> {
         self.poll(may_sleep && self.has_nothing_to_do());
         self.run_pending(PENDING_ROUNDS_AFTER_POLL);
         self.check.run(self, Phase::Check);
+        self.call_task_hook(|hooks| hooks.check_phase);
         self.finish_closing_handles();
         self.run_timers();
+        self.call_task_hook(|hooks| hooks.end_of_iteration);
     }
 
     fn is_stopping(self) -> bool {
@@ -55,21 +58,20 @@ impl Ptr<Loop> {
         self.active_handles.get() > 0 || self.active_requests.get() > 0
     }
 
-    fn has_closing_handles(self) -> bool {
-        !self.closing.is_empty() || !self.closing_now.is_empty()
+    fn has_work_in_hand(self) -> bool {
+        !self.closing.is_empty()
+            || !self.closing_now.is_empty()
+            || self.has_pending()
+            || self.tasks.referenced.get() > 0
     }
 
     pub fn is_alive(self) -> bool {
-        !self.is_closed() && (self.awaits_events() || self.has_closing_handles() || self.has_pending())
+        !self.is_closed() && (self.awaits_events() || self.has_work_in_hand())
     }
 
     /// Whether all that is left is to wait for an event or a timer.
     fn has_nothing_to_do(self) -> bool {
-        self.awaits_events()
-            && self.idle.is_empty()
-            && !self.is_stopping()
-            && !self.has_pending()
-            && !self.has_closing_handles()
+        self.awaits_events() && self.idle.is_empty() && !self.is_stopping() && !self.has_work_in_hand()
     }
 
     /// How many milliseconds an embedder may wait on the back end's descriptor, or -1 for ever.

@@ -20,6 +20,12 @@ pub unsafe fn nullable<C: CStruct>(pointer: *const C) -> Option<Ptr<C::Inner>> {
     unsafe { Ptr::new(pointer.cast()) }
 }
 
+/// For the exports that answer null with `EINVAL`.
+#[inline]
+pub unsafe fn required<C: CStruct>(pointer: *const C) -> Result<Ptr<C::Inner>> {
+    unsafe { nullable(pointer) }.ok_or(Error::EINVAL)
+}
+
 /// Memory for a handle, request or loop that is about to be initialised.
 #[inline]
 pub unsafe fn vacant<C: CStruct>(pointer: *mut C) -> Result<Vacant<C::Inner>> {

@@ -8,6 +8,7 @@ use super::convert::{object, status, store, vacant};
 use super::layout::layout;
 use crate::abi::*;
 use crate::engine::Loop;
+use crate::monitor;
 use crate::raw::alloc::try_box;
 
 layout!(uv_loop_t => Loop {
@@ -31,7 +32,7 @@ static DEFAULT_LOOP: DefaultLoop =
 /// Prepares a loop. Its `data` is left as it is.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_loop_init(r#loop: *mut uv_loop_t) -> c_int {
-    status(|| Loop::init(unsafe { vacant(r#loop) }?).map(drop))
+    status(|| Loop::init(unsafe { vacant(r#loop) }?).map(monitor::publish_if_asked))
 }
 
 /// Frees what the loop holds, or gives `UV_EBUSY` while it has a handle, request or task.

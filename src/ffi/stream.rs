@@ -1,6 +1,6 @@
 use std::ffi::{c_char, c_int, c_uint};
 
-use super::convert::{nullable, number, object, status, vacant};
+use super::convert::{nullable, number, object, required, status, vacant};
 use super::layout::layout;
 use crate::abi::*;
 use crate::engine::Flags;
@@ -42,7 +42,7 @@ pub unsafe extern "C" fn uv_read_start(
     alloc_cb: uv_alloc_cb,
     read_cb: uv_read_cb,
 ) -> c_int {
-    status(|| unsafe { nullable(stream) }.ok_or(Error::EINVAL)?.start_reading(alloc_cb, read_cb))
+    status(|| unsafe { required(stream) }?.start_reading(alloc_cb, read_cb))
 }
 
 /// Stops reading, if the stream is.

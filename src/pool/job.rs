@@ -8,6 +8,8 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use gyre_page::JobMeter;
+
 use super::Pool;
 use super::queue::Entry;
 use crate::abi::Result;
@@ -47,43 +49,34 @@ pub struct Job {
 
 embeds!(Job, letter: Letter);
 
-/// Nanoseconds that a job spent queued and running.
-#[derive(Clone, Copy)]
-pub struct JobTimes {
-    pub waited: u64,
-    pub ran: u64,
-}
-
 #[derive(Default)]
 pub struct Ticket {
     job: Claim<Job>,
     on_file_lane: AtomicBool,
-    /// Zero unless the job is being timed.
+    /// Zero unless the job is being measured.
     queued_at: AtomicU64,
-    waited: AtomicU64,
-    ran: AtomicU64,
+    meter: Claim<JobMeter>,
 }
 
 impl Ticket {
-    /// Valid once the job has run and come back.
-    pub fn times(&self) -> Option<JobTimes> {
-        let times = JobTimes { waited: self.waited.load(Relaxed), ran: self.ran.load(Relaxed) };
-        (self.queued_at.load(Relaxed) != 0).then_some(times)
+    /// For whoever has taken the job.
+    fn take_meter(&self) -> Option<Ptr<JobMeter>> {
+        if self.queued_at.load(Relaxed) == 0 { None } else { self.meter.take() }
     }
 
     /// Runs the job and returns it to its loop, or says that it had been cancelled.
     pub(super) fn redeem(self: Arc<Self>) -> bool {
         let Some(job) = self.job.take() else { return false };
-        match self.queued_at.load(Relaxed) {
-            0 => (job.class().run)(job),
-            queued_at => {
-                let started_at = clock::now();
-                (job.class().run)(job);
-                self.waited.store(started_at.saturating_sub(queued_at), Relaxed);
-                self.ran.store(clock::now() - started_at, Relaxed);
-            }
-        }
+        let (meter, queued_at) = (self.take_meter(), self.queued_at.load(Relaxed));
         drop(self);
+        if let Some(meter) = meter {
+            let started_at = clock::now();
+            meter.note_started(started_at.saturating_sub(queued_at));
+            (job.class().run)(job);
+            meter.note_finished(clock::now() - started_at);
+        } else {
+            (job.class().run)(job);
+        }
         job.return_to_loop();
         true
     }
@@ -101,12 +94,16 @@ impl Ptr<Job> {
 
     /// Queues a prepared job under a ticket that is in no queue.
     #[inline]
-    pub fn submit(self, ticket: Arc<Ticket>, timed: bool) -> Result<()> {
+    pub fn submit(self, ticket: Arc<Ticket>, meter: Option<Ptr<JobMeter>>) -> Result<()> {
         let (pool, kind) = (Pool::get()?, self.class().kind);
         let lane = pool.lane_for(kind);
         lane.start()?;
         ticket.on_file_lane.store(std::ptr::eq(lane, &pool.files), Relaxed);
-        ticket.queued_at.store(if timed { clock::now() } else { 0 }, Relaxed);
+        ticket.queued_at.store(meter.map_or(0, |_| clock::now()), Relaxed);
+        if let Some(meter) = meter {
+            meter.note_queued();
+            ticket.meter.offer(meter);
+        }
         self.ticket.set(Some(Arc::clone(&ticket)));
         ticket.job.offer(self);
         lane.submit(Entry { ticket, is_lookup: kind == JobKind::Lookup });
@@ -120,6 +117,7 @@ impl Ptr<Job> {
             self.ticket.set(Some(ticket));
             return false;
         }
+        ticket.take_meter().inspect(|meter| meter.note_cancelled());
         if let Some(pool) = Pool::if_created() {
             pool.lane(ticket.on_file_lane.load(Relaxed)).note_withdrawal();
         }

@@ -12,19 +12,11 @@ use super::idle::{Idle, lock};
 use super::lookups::Lookups;
 use super::queue::{Entry, Local, Queue};
 use super::worker;
-use crate::abi::Result;
+use crate::abi::{Error, Result, gyre_pool_stats_t};
 use crate::raw::alloc::try_reserve;
 use crate::sys::worker_thread::WorkerThread;
 
 const STACK_SIZE: usize = 8 << 20;
-
-#[derive(Clone, Copy, Default)]
-pub struct Statistics {
-    pub threads: usize,
-    pub busy: usize,
-    pub queued: usize,
-    pub steals: u64,
-}
 
 #[derive(Default)]
 struct Roster {
@@ -105,10 +97,7 @@ impl Lane {
     }
 
     /// On failure, also says how many of the first places have a thread.
-    fn fill_vacancies(
-        &'static self,
-        roster: &mut Roster,
-    ) -> std::result::Result<(), (usize, crate::abi::Error)> {
+    fn fill_vacancies(&'static self, roster: &mut Roster) -> std::result::Result<(), (usize, Error)> {
         let missing = self.size().saturating_sub(roster.threads.len());
         try_reserve(&mut roster.threads, missing).map_err(|error| (0, error))?;
         roster.threads.extend((0..missing).map(|_| None));
@@ -203,13 +192,14 @@ impl Lane {
         self.withdrawn.fetch_add(1, Ordering::Relaxed);
     }
 
-    pub fn statistics(&self) -> Statistics {
+    pub fn statistics(&self) -> gyre_pool_stats_t {
         let tickets = self.queue.len() + lock(&self.lookups).held();
-        Statistics {
-            threads: self.size(),
-            busy: self.idle.busy(),
-            queued: tickets.saturating_sub(self.withdrawn.load(Ordering::Relaxed).max(0) as usize),
+        gyre_pool_stats_t {
+            threads: self.size() as u64,
+            busy: self.idle.busy() as u64,
+            queued: tickets.saturating_sub(self.withdrawn.load(Ordering::Relaxed).max(0) as usize) as u64,
             steals: self.queue.steals(),
+            ..Default::default()
         }
     }
 }

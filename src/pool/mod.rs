@@ -11,11 +11,10 @@ mod worker;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-pub use job::{Job, JobClass, JobKind, JobTimes, Ticket};
+pub use job::{Job, JobClass, JobKind, Ticket};
 use lane::Lane;
-pub use lane::Statistics;
 
-use crate::abi::{Error, Result};
+use crate::abi::{Error, Result, gyre_pool_stats_t};
 use crate::raw::alloc::try_box;
 use crate::raw::atomic::PerProcess;
 use crate::sys::{self, settings};
@@ -92,14 +91,14 @@ impl Pool {
         Ok(())
     }
 
-    pub fn statistics(&self) -> Statistics {
+    pub fn statistics(&self) -> gyre_pool_stats_t {
         self.main.statistics()
     }
 
-    pub fn file_lane_statistics(&self) -> Statistics {
+    pub fn file_lane_statistics(&self) -> gyre_pool_stats_t {
         let statistics = self.files.statistics();
         let in_use = self.uses_file_lane.load(Ordering::Relaxed);
-        Statistics { threads: if in_use { statistics.threads } else { 0 }, ..statistics }
+        gyre_pool_stats_t { threads: if in_use { statistics.threads } else { 0 }, ..statistics }
     }
 
     pub fn awake_workers(&self) -> usize {

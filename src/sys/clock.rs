@@ -6,8 +6,13 @@ pub const NANOS_PER_SECOND: u64 = 1_000_000_000;
 /// Nanoseconds since an arbitrary moment, the same in every process.
 #[inline]
 pub fn now() -> u64 {
+    read(libc::CLOCK_MONOTONIC)
+}
+
+#[inline]
+pub(super) fn read(clock: libc::clockid_t) -> u64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is writable. The call cannot fail for this clock.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    // SAFETY: `time` is writable. The call cannot fail for the clocks passed here.
+    unsafe { libc::clock_gettime(clock, &mut time) };
     time.tv_sec as u64 * NANOS_PER_SECOND + time.tv_nsec as u64
 }

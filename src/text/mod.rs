@@ -2,4 +2,5 @@
 
 pub mod address;
 pub mod idna;
+pub mod symbol;
 pub mod wtf8;

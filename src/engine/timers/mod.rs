@@ -8,8 +8,7 @@ mod wheel;
 
 use std::cell::Cell;
 
-pub use wheel::Deadline;
-use wheel::Wheel;
+use wheel::{Deadline, Wheel};
 
 use super::{Handle, Loop, Phase};
 use crate::abi::{Result, uv_timer_cb};

@@ -1,3 +1,8 @@
 //! The exports of `gyre.h`.
 
+mod delay;
+mod monitor;
+mod pool;
+mod tasks;
+mod timer;
 mod version;

@@ -1,5 +1,6 @@
 //! The Linux back end.
 
+mod arena;
 mod cgroup;
 mod cpus;
 pub mod datagram;
@@ -9,6 +10,7 @@ pub mod file_shortcuts;
 pub mod file_status;
 pub mod inotify;
 mod interfaces;
+mod introspection;
 mod kernel_text;
 mod machine;
 pub mod multicast;
@@ -19,6 +21,7 @@ mod runtime;
 mod spawn;
 mod thread;
 
+pub use arena::{clear_figures, create_arena, open_arena};
 pub use cgroup::{confined_cpus, confined_memory, confined_memory_headroom};
 pub use cpus::{Cpu, cpus};
 pub use descriptors::{
@@ -27,6 +30,7 @@ pub use descriptors::{
 };
 pub use epoll::{Event, PEER_CLOSED_EVENT, Poller, Waker};
 pub use interfaces::{InterfaceAddress, interface_addresses};
+pub use introspection::{coarse_now, file_holding, is_privileged, process_exists, program_name, thread_id};
 pub use machine::{
     USAGE_OF_THREAD, free_memory, load_averages, resident_memory, total_memory, uptime_seconds,
     with_executable_path,

@@ -1,0 +1,62 @@
+//! Mapping the shared memory that loops publish in.
+
+use std::fs::File;
+use std::os::fd::{AsRawFd, IntoRawFd};
+use std::ptr::null_mut;
+
+use gyre_page::{Arena, Figures, MEMFD_NAME};
+
+use crate::abi::{Error, Result};
+use crate::sys::fd::owned;
+use crate::sys::{check, last_error};
+
+const SIZE_SEALS: libc::c_int = libc::F_SEAL_SHRINK | libc::F_SEAL_GROW;
+
+/// A new arena, all zeros. Its descriptor stays open, because that is how a reader finds it.
+pub fn create_arena() -> Result<&'static Arena> {
+    // SAFETY: the name is a C string, and the descriptor is new.
+    let file = File::from(unsafe {
+        owned(libc::memfd_create(MEMFD_NAME.as_ptr(), libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING))
+    }?);
+    file.set_len(size_of::<Arena>() as u64)?;
+    // SAFETY: neither takes a pointer.
+    unsafe {
+        check(libc::fchmod(file.as_raw_fd(), 0o600))?;
+        check(libc::fcntl(file.as_raw_fd(), libc::F_ADD_SEALS, SIZE_SEALS))?;
+    }
+    map(&file).inspect(|_| _ = file.into_raw_fd())
+}
+
+/// Another process's arena. Only a sealed `memfd` of the right size is accepted.
+pub fn open_arena(path: &str) -> Result<&'static Arena> {
+    let is_arena = |status: std::fs::Metadata| status.is_file() && status.len() == size_of::<Arena>() as u64;
+    // Opening some other kind of file could block, or have effects.
+    if !is_arena(std::fs::metadata(path)?) {
+        return Err(Error::EINVAL);
+    }
+    let file = File::options().read(true).write(true).open(path)?;
+    // SAFETY: F_GET_SEALS takes no argument.
+    let seals = check(unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GET_SEALS) })?;
+    if seals & SIZE_SEALS == SIZE_SEALS && is_arena(file.metadata()?) {
+        map(&file)
+    } else {
+        Err(Error::EINVAL)
+    }
+}
+
+fn map(file: &File) -> Result<&'static Arena> {
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    // SAFETY: the file has an arena's size and is sealed against shrinking. An arena is all atomics,
+    // so it is valid whatever others write. It is never unmapped.
+    unsafe {
+        match libc::mmap(null_mut(), size_of::<Arena>(), access, libc::MAP_SHARED, file.as_raw_fd(), 0) {
+            libc::MAP_FAILED => Err(last_error()),
+            address => Ok(&*address.cast()),
+        }
+    }
+}
+
+pub fn clear_figures(figures: &Figures) {
+    // SAFETY: the figures are atomics and padding, and no other thread of this process has them.
+    unsafe { std::ptr::from_ref(figures).cast_mut().write_bytes(0, 1) };
+}
