@@ -132,9 +132,10 @@ static int run_isolated(const struct test* test) {
 }
 
 static int is_selected(const char* name) {
+  int excepting = test_argc == 1 || strcmp(test_argv[1], "--except") == 0;
   for (int i = 1; i < test_argc; i++)
-    if (strcmp(test_argv[i], name) == 0) return 1;
-  return test_argc == 1;
+    if (strcmp(test_argv[i], name) == 0) return !excepting;
+  return excepting;
 }
 
 static int run_helper(const char* name) {

@@ -4,8 +4,9 @@
  * watchdog. When it returns, every handle still on `loop` is closed, the loop
  * must close too, and no descriptor may be left open.
  *
- *   PROGRAM            runs all its tests
- *   PROGRAM NAME...    runs those
+ *   PROGRAM                    runs all its tests
+ *   PROGRAM NAME...            runs those
+ *   PROGRAM --except NAME...   runs the others
  */
 #ifndef TEST_H
 #define TEST_H
