@@ -86,10 +86,9 @@ pub fn parse_leading<T: FromStr + Default + Copy, const N: usize>(text: &[u8]) -
 pub fn fuzz(samples: &[&[u8]], check: impl Fn(&[u8])) {
     const SPLICES: [&[u8]; 10] =
         [b"", b"\n", b" ", b":", b",", b"/..", b"-", b"\0", b"\xff", b"18446744073709551615"];
-    let rounds = std::env::var("FUZZ_ROUNDS").map_or(1, |rounds| rounds.trim().parse().expect("FUZZ_ROUNDS"));
     let mut random = crate::testing::Random::new(1);
     let mut below = |limit: usize| random.below(limit as u64) as usize;
-    for _ in 0..3000u64 * rounds {
+    for _ in 0..crate::testing::rounds(3000) {
         let mut text = samples[below(samples.len())].to_vec();
         for _ in 0..=below(4) {
             let start = below(text.len() + 1);
