@@ -1,14 +1,13 @@
 //! Pipes, FIFOs and Unix domain sockets.
 
 use std::cell::Cell;
-use std::ffi::{CString, c_int, c_uint};
+use std::ffi::{c_int, c_uint};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 
 use super::stream::{Connect, DUPLEX, Stream, directions_of};
 use crate::abi::*;
 use crate::engine::{Flags, Handle, HandleKind, Loop};
-use crate::raw::alloc::try_c_string;
-use crate::raw::{OwnedText, Ptr, Vacant, embeds};
+use crate::raw::{CText, Ptr, Vacant, embeds};
 use crate::sys::address::{LOCAL_NAME_CAPACITY, SocketAddress};
 use crate::sys::{self, socket};
 
@@ -18,7 +17,7 @@ pub struct Pipe {
     /// Not zero if handles can be passed over it.
     pub ipc: Cell<c_int>,
     /// The file that `bind` made, which closing removes.
-    pub bound_path: OwnedText,
+    pub bound_path: Cell<CText>,
 }
 
 embeds!(Pipe, stream: Stream);
@@ -27,7 +26,7 @@ embeds!(Pipe, stream.handle: Handle);
 impl Pipe {
     pub fn init(event_loop: Ptr<Loop>, place: Vacant<Self>, ipc: c_int) {
         let stream = Stream::new(Handle::new::<Self>(event_loop));
-        event_loop.adopt(place, Self { stream, ipc: Cell::new(ipc), bound_path: OwnedText::default() });
+        event_loop.adopt(place, Self { stream, ipc: Cell::new(ipc), bound_path: Cell::default() });
     }
 
     pub fn is_ipc(&self) -> bool {
@@ -49,13 +48,13 @@ impl Pipe {
         // libuv reports a missing folder as Windows does.
         socket::bind(socket.as_raw_fd(), &address)
             .map_err(|error| if error == Error::ENOENT { Error::EACCES } else { error })?;
-        self.bound_path.replace(path);
+        self.bound_path.set(path);
         self.stream.open_socket(socket, Flags::BOUND).map(drop).inspect_err(|_| self.remove_bound_file())
     }
 
     fn remove_bound_file(&self) {
-        if let Some(path) = self.bound_path.replace(None) {
-            socket::remove_file(&path);
+        if let Some(path) = self.bound_path.take().get() {
+            socket::remove_file(path);
         }
     }
 
@@ -79,7 +78,7 @@ impl Pipe {
             BOTH => 0o666,
             _ => return Err(Error::EINVAL),
         };
-        socket::add_permissions(&path_of(&self.local_address()?)?.ok_or(Error::ENOENT)?, bits)
+        socket::add_permissions(path_of(&self.local_address()?)?.get().ok_or(Error::ENOENT)?, bits)
     }
 
     fn start_connecting(&self, address: &SocketAddress) -> Result<()> {
@@ -155,11 +154,11 @@ fn address_for(name: &[u8], flags: c_uint) -> Result<SocketAddress> {
     Ok(SocketAddress::local(name))
 }
 
-/// `None` for an abstract name.
-fn path_of(address: &SocketAddress) -> Result<Option<CString>> {
+/// Null for an abstract name.
+fn path_of(address: &SocketAddress) -> Result<CText> {
     match address.local_name() {
-        [] | [0, ..] => Ok(None),
-        path => try_c_string(path).map(Some),
+        [] | [0, ..] => Ok(CText::default()),
+        path => CText::new(path),
     }
 }
 

@@ -24,7 +24,6 @@ mod heap;
 mod list;
 mod ptr;
 pub mod sync;
-mod text;
 
 pub use arguments::Arguments;
 pub use buffer::{Buffer, BufferList};
@@ -34,4 +33,3 @@ pub use heap::{Heap, HeapNode, Ranked, Sibling};
 pub use list::{Link, List};
 pub(crate) use ptr::embeds;
 pub use ptr::{CStruct, Embeds, Owned, Ptr, UserData, Vacant};
-pub use text::OwnedText;
