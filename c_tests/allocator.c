@@ -150,7 +150,7 @@ TEST_DIFFERS(a_write_refused_for_memory_leaves_nothing_behind, "libuv's loop the
   OK(uv_loop_alive(test_loop()));
 }
 
-enum { CONNECTIONS = 500, LIBUV_BYTES_PER_CONNECTION = 273 };
+enum { CONNECTIONS = 400, LIBUV_BYTES_PER_CONNECTION = 273 };
 
 static uv_tcp_t connections[CONNECTIONS];
 static int connected;

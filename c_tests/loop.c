@@ -180,6 +180,9 @@ static void profile_while_polling(void* main_thread) {
 TEST(block_signal_holds_sigprof_back_only_while_polling) {
   pthread_t self = pthread_self();
   uv_thread_t profiler;
+  sigset_t none;
+  sigemptyset(&none);
+  OK(pthread_sigmask(SIG_SETMASK, &none, NULL));
   signal(SIGPROF, note_signal);
   OK(uv_loop_configure(test_loop(), UV_LOOP_BLOCK_SIGNAL, SIGPROF));
   start_async(&async, "async", mark_async);

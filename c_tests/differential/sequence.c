@@ -9,7 +9,7 @@ static const struct kind* const all_kinds[] = {&timer_kind, &idle_kind, &prepare
                                                &async_kind, &poll_kind, &pipe_kind,    &tcp_kind};
 
 uv_loop_t loop;
-bool inside_timer, inside_wake_up;
+bool inside_run, inside_timer, inside_wake_up;
 
 /* Each sequence draws from a few kinds only, so that handles of one kind meet. */
 static const struct kind* kinds[3];
@@ -118,7 +118,9 @@ static void pace(uv_idle_t* idle) {
 static void run(uv_run_mode mode) {
   iterations_left = 1 + below(4);
   record("uv_run in mode %d", mode);
+  inside_run = true;
   record("uv_run = %d", uv_run(&loop, mode) != 0);
+  inside_run = false;
 }
 
 static void close_everything(void) {

@@ -39,7 +39,7 @@ extern const struct kind pipe_kind, tcp_kind;
 
 /* sequence.c */
 extern uv_loop_t loop;
-extern bool inside_timer, inside_wake_up;
+extern bool inside_run, inside_timer, inside_wake_up;
 void run_sequence(void);
 void close_object(struct object*);
 /* Traces a callback of `object` and maybe acts from inside it. */

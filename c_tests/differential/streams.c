@@ -99,16 +99,12 @@ static void shut_down(struct object* object) {
   submitted(object, request, "uv_shutdown", uv_shutdown(&request->shutdown, &object->as.stream, on_shutdown));
 }
 
-static void start_reading(struct object* object) {
-  /* is_leftover() cannot tell a write that has failed from one that waits. */
-  if (object->peer < 0 && object->writes > 0) return;
-  TRACED(object, uv_read_start(&object->as.stream, on_alloc, on_read));
-}
-
 static void act_on_stream(struct object* object, unsigned largest_write) {
   uv_stream_t* stream = &object->as.stream;
+  /* is_leftover() cannot tell a write that has failed from one that waits. */
+  if (inside_run && object->peer < 0 && object->writes > 0) return;
   switch (below(10)) {
-    case 0 ... 2: start_reading(object); break;
+    case 0 ... 2: TRACED(object, uv_read_start(stream, on_alloc, on_read)); break;
     case 3: TRACED(object, uv_read_stop(stream)); break;
     case 4: shut_down(object); break;
     default: write_some(object, largest_write);
