@@ -16,11 +16,11 @@ FS_TEST(resolved_paths) {
 }
 
 FS_TEST(the_paths_of_a_request) {
-  char path[200] = "";
+  char from[200] = "", to[] = "to";
   OK(FS(mkdtemp, "folder-XXXXXX"));
   cut_short(req.path);
-  memset(path, 'x', sizeof(path) - 1);
-  EQ(FS(rename, path, path), UV_ENOENT);
+  memset(from, 'x', sizeof(from) - 1);
+  EQ(FS(rename, from, to), UV_ENOENT);
   cut_short(req.new_path);
   cut_short(req.path);
 }
