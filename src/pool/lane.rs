@@ -5,8 +5,8 @@
 //! or finds its place vacant.
 
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard};
+use std::sync::PoisonError;
+use std::sync::atomic::AtomicIsize;
 
 use super::idle::{Idle, lock};
 use super::lookups::Lookups;
@@ -14,6 +14,7 @@ use super::queue::{Entry, Local, Queue};
 use super::worker;
 use crate::abi::{Error, Result, gyre_pool_stats_t};
 use crate::raw::alloc::try_reserve;
+use crate::raw::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, MutexGuard, Ordering};
 use crate::sys::worker_thread::WorkerThread;
 
 const STACK_SIZE: usize = 8 << 20;
@@ -111,8 +112,10 @@ impl Lane {
         Ok(())
     }
 
-    fn wait_until_all_started(&self, roster: MutexGuard<Roster>) {
-        drop(self.all_started.wait_while(roster, |roster| roster.starting > 0));
+    fn wait_until_all_started(&self, mut roster: MutexGuard<Roster>) {
+        while roster.starting > 0 {
+            roster = self.all_started.wait(roster).unwrap_or_else(PoisonError::into_inner);
+        }
     }
 
     pub(super) fn report_started(&self) {

@@ -6,8 +6,8 @@
 //! So jobs start in the order they were submitted, as in libuv, where a job may wait for any job
 //! queued before it. And with only one deque stocked, a search costs the same for any pool size.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use crossbeam_deque::{Injector, Steal, Stealer, Worker};
 
@@ -16,6 +16,7 @@ use super::{MAX_THREADS, Ticket};
 use crate::abi::Result;
 use crate::handoff::CacheLine;
 use crate::raw::alloc::try_slice;
+use crate::raw::sync::{AtomicUsize, Mutex, OnceLock, Ordering};
 
 pub struct Entry {
     pub ticket: Arc<Ticket>,

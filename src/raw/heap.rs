@@ -21,10 +21,6 @@ pub struct HeapNode {
 embeds!(HeapNode, link: Link<Sibling>);
 
 impl HeapNode {
-    pub fn is_in_heap(&self) -> bool {
-        self.link.previous.get().is_some()
-    }
-
     fn take_next(&self) -> Option<Ptr<Self>> {
         self.link.next.take().map(Ptr::owner)
     }
@@ -68,10 +64,6 @@ impl<T: Ranked> Heap<T> {
 
     pub fn push(&self, item: Ptr<T>) {
         self.add_tree(item.part());
-    }
-
-    pub fn pop(&self) -> Option<Ptr<T>> {
-        self.peek().inspect(|&least| Self::remove(least))
     }
 
     /// Moves all of `other` into this heap.
@@ -157,9 +149,12 @@ mod tests {
         let (heap, mut model) = (Heap::<Item>::default(), BTreeSet::new());
         for _ in 0..50_000 {
             let item = Ptr::to(&items[random.below(200) as usize]);
-            assert_eq!(item.node.is_in_heap(), model.contains(&item.key));
+            assert_eq!(item.node.link.previous.get().is_some(), model.contains(&item.key));
             if random.below(4) == 0 {
-                assert_eq!(heap.pop().map(|least| least.key), model.pop_first());
+                assert_eq!(
+                    heap.peek().inspect(|&least| Heap::remove(least)).map(|least| least.key),
+                    model.pop_first()
+                );
             } else if model.remove(&item.key) {
                 Heap::remove(item);
             } else {

@@ -1,0 +1,109 @@
+//! Stands in for the kernel: one CPU, no environment, and loom's threads.
+
+use std::ffi::CStr;
+use std::sync::{Arc, OnceLock};
+
+use loom::cell::UnsafeCell;
+use loom::sync::{Condvar, Mutex};
+
+use crate::abi::Result;
+
+pub mod clock {
+    pub fn now() -> u64 {
+        0
+    }
+}
+
+pub mod settings {
+    use std::ffi::CStr;
+
+    pub fn whole_number(_name: &CStr, default: usize) -> usize {
+        default
+    }
+
+    pub fn switch(_name: &CStr) -> Option<bool> {
+        None
+    }
+}
+
+pub mod worker_thread {
+    use crate::abi::Result;
+
+    pub struct WorkerThread(loom::thread::JoinHandle<()>);
+
+    impl WorkerThread {
+        pub fn spawn(_stack_size: usize, body: impl FnOnce() + Send + 'static) -> Result<Self> {
+            Ok(Self(loom::thread::spawn(body)))
+        }
+
+        pub fn join(self) {
+            self.0.join().unwrap();
+        }
+
+        pub fn detach(self) {}
+    }
+}
+
+pub fn usable_cpus() -> usize {
+    1
+}
+
+pub fn name_this_thread(_name: &CStr) {}
+
+static AFTER_FORK: OnceLock<extern "C" fn()> = OnceLock::new();
+
+pub fn in_forked_children(handler: extern "C" fn()) -> Result<()> {
+    AFTER_FORK.get_or_init(|| handler);
+    Ok(())
+}
+
+/// Gives an execution a fresh pool, the way a forked child gets one.
+pub fn start_afresh() {
+    AFTER_FORK.get().inspect(|handler| handler());
+}
+
+/// Something that one thread waits for and another makes happen, like an eventfd.
+#[derive(Default)]
+pub struct Event {
+    happened: Mutex<bool>,
+    changed: Condvar,
+}
+
+impl Event {
+    pub fn signal(&self) {
+        *self.happened.lock().unwrap() = true;
+        self.changed.notify_one();
+    }
+
+    pub fn wait(&self) {
+        let mut happened = self.happened.lock().unwrap();
+        while !std::mem::take(&mut *happened) {
+            happened = self.changed.wait(happened).unwrap();
+        }
+    }
+}
+
+pub struct Waker {
+    event: Arc<Event>,
+    /// loom fails a model in which closing the descriptor races with using it.
+    descriptor: UnsafeCell<()>,
+}
+
+impl Waker {
+    pub fn new(event: Arc<Event>) -> Self {
+        Self { event, descriptor: UnsafeCell::new(()) }
+    }
+
+    pub fn wake(&self) {
+        self.event.signal();
+        self.descriptor.with(|_| ());
+    }
+}
+
+impl Drop for Waker {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.descriptor.with_mut(|_| ());
+        }
+    }
+}
