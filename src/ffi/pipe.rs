@@ -1,7 +1,7 @@
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::os::fd::{IntoRawFd, OwnedFd};
 
-use super::convert::{TextOutput, c_str, object, status, vacant};
+use super::convert::{TextOutput, c_str, nullable, object, status, vacant};
 use super::layout::layout;
 use crate::abi::*;
 use crate::handles::pipe::{Pipe, configure_ends};
@@ -120,7 +120,7 @@ pub unsafe extern "C" fn uv_pipe_pending_type(pipe: *mut uv_pipe_t) -> uv_handle
 /// Opens the bound path to all users, for `UV_READABLE`, `UV_WRITABLE` or both.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_pipe_chmod(pipe: *mut uv_pipe_t, flags: c_int) -> c_int {
-    status(|| unsafe { object(pipe) }.allow_everyone(flags))
+    status(|| unsafe { nullable(pipe) }.ok_or(Error::EBADF)?.allow_everyone(flags))
 }
 
 /// Makes a close-on-exec pipe: `fds[0]` reads, `fds[1]` writes. Either may have `UV_NONBLOCK_PIPE`.

@@ -76,7 +76,7 @@ pub unsafe extern "C" fn uv_write2(
 ) -> c_int {
     status(|| unsafe {
         let passed = nullable(send_handle.cast::<uv_handle_t>());
-        object(stream).write(vacant(req)?, Buffer::slice(bufs, nbufs as usize), passed, cb)
+        object(stream).write(vacant(req)?, to_write(bufs, nbufs)?, passed, cb)
     })
 }
 
@@ -101,8 +101,17 @@ pub unsafe extern "C" fn uv_try_write2(
     number(|| unsafe {
         let passed = nullable(send_handle.cast::<uv_handle_t>());
         // The kernel writes less than 2 GiB at a time.
-        object(stream).try_write(Buffer::slice(bufs, nbufs as usize), passed).map(|count| count as c_int)
+        object(stream).try_write(to_write(bufs, nbufs)?, passed).map(|count| count as c_int)
     })
+}
+
+/// libuv takes a larger count for a negative number passed by mistake.
+unsafe fn to_write<'a>(bufs: *const uv_buf_t, nbufs: c_uint) -> Result<&'a [Buffer]> {
+    const MOST_BUFFERS: c_uint = 1 << 20;
+    if bufs.is_null() || !(1..=MOST_BUFFERS).contains(&nbufs) {
+        return Err(Error::EINVAL);
+    }
+    Ok(unsafe { Buffer::slice(bufs, nbufs as usize) })
 }
 
 /// Ends the writing side once the queued writes are done.

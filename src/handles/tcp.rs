@@ -159,7 +159,7 @@ impl Ptr<Tcp> {
         if attempt.is_ok() {
             let fd = self.socket(address.family())?;
             stream.handle.set(DUPLEX, true);
-            attempt = match socket::connect(fd, &address) {
+            attempt = match socket::connect(fd, &with_default_zone(address)) {
                 // A refusal goes to the callback whether or not the kernel knows of it at once.
                 started @ (Ok(()) | Err(Error::ECONNREFUSED)) => started,
                 Err(error) => return Err(error),
@@ -178,6 +178,22 @@ impl Ptr<Tcp> {
         self.part::<Handle>().close(on_closed);
         Ok(())
     }
+}
+
+/// The kernel refuses a link-local address without a zone. libuv picks the first interface that has one.
+fn with_default_zone(mut address: SocketAddress) -> SocketAddress {
+    let is_link_local = |address: &libc::sockaddr_in6| {
+        c_int::from(address.sin6_family) == libc::AF_INET6
+            && address.sin6_addr.s6_addr.starts_with(&[0xfe, 0x80])
+    };
+    if let Some(target) =
+        address.as_ipv6_mut().filter(|target| target.sin6_scope_id == 0 && is_link_local(target))
+        && let Ok(interfaces) = sys::interface_addresses()
+        && let Some(interface) = interfaces.iter().find(|interface| is_link_local(&interface.address))
+    {
+        target.sin6_scope_id = interface.address.sin6_scope_id;
+    }
+    address
 }
 
 impl HandleKind for Tcp {
