@@ -13,7 +13,10 @@ impl Ptr<Loop> {
     /// Returns whether the loop is still alive.
     pub fn run(self, mode: RunMode) -> bool {
         let outer_phase = self.phase.get();
-        self.drain_tasks();
+        if self.tasks.needs_drain.get() {
+            self.enter(Phase::Pending);
+            self.drain_tasks();
+        }
         let mut alive = self.is_alive();
         if !alive {
             self.update_time();
