@@ -30,9 +30,22 @@ pub(super) fn drain(event_loop: Ptr<Loop>) {
 /// Carries on with a paused drain, once both I/O and timers have had a turn.
 pub(super) fn resume(event_loop: Ptr<Loop>) {
     let paused = &event_loop.tasks.paused;
-    if let Some(pause) = paused.get().filter(|pause| pause.iteration != event_loop.metrics.iterations()) {
-        paused.set(None);
-        drain_from(event_loop, pause.among_microtasks);
+    match paused.get() {
+        Some(pause) if pause.iteration == event_loop.metrics.iterations() => {}
+        Some(pause) => {
+            paused.set(None);
+            drain_from(event_loop, pause.among_microtasks);
+        }
+        // An `alloc_cb` that stops reading is followed by no event callback.
+        None => event_loop.drain_tasks(),
+    }
+}
+
+/// A pause ends with the last task that it held back, or it would hold back later ones too.
+pub(super) fn forget_empty_pause(event_loop: &Loop) {
+    let queues = &event_loop.tasks;
+    if queues.ticks.is_empty() && queues.microtasks.is_empty() {
+        queues.paused.set(None);
     }
 }
 

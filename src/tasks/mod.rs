@@ -71,9 +71,14 @@ impl Task {
     }
 
     #[inline]
+    fn dequeue(&self) {
+        self.update(|| self.entry.link.unlink());
+    }
+
     pub fn cancel(&self) {
         if self.is_queued() {
-            self.update(|| self.entry.link.unlink());
+            self.dequeue();
+            drain::forget_empty_pause(&self.event_loop);
         }
     }
 
@@ -118,7 +123,7 @@ impl Ptr<Task> {
     /// Takes it off its queue and runs it.
     #[inline(always)]
     fn run(self) {
-        self.cancel();
+        self.dequeue();
         match self.callback.get() {
             Some(callback) => self.event_loop.observe(self.source.get(), callback, (self.as_c(),)),
             None => self.owner::<SlicedJob>().run_slice(),

@@ -10,10 +10,12 @@ use crate::raw::{Callback, Ptr, Vacant, embeds};
 use crate::sys::clock;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 enum State {
+    /// Zero, so that cancelling a zeroed job that never started is refused too.
+    Finished = 0,
     Running,
     Cancelled,
-    Finished,
 }
 
 #[repr(C)]
