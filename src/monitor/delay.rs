@@ -3,21 +3,25 @@
 //! [`gyre_page::Sampler`] says how samples are taken without a timer.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use gyre_page::{DEFAULT_RESOLUTION, Sampler};
 use hdrhistogram::Histogram;
 use parking_lot::Mutex;
 
-use super::{Moment, Monitor};
+use super::{Moment, Monitor, fork_gate};
 use crate::abi::{Error, Result};
 use crate::engine::Loop;
 use crate::raw::alloc::try_box;
-use crate::raw::{Link, Owned, Ptr, embeds};
+use crate::raw::{Link, Ptr, embeds};
 use crate::sys::clock::{self, NANOS_PER_SECOND};
 
 const FINEST_RESOLUTION: u64 = 1_000;
 const LONGEST_DELAY: u64 = 3600 * NANOS_PER_SECOND;
 const SIGNIFICANT_DIGITS: u8 = 2;
+
+/// Sleeping, unlike yielding, lets a holder of lower priority run.
+const RETRY_AFTER: Duration = Duration::from_micros(20);
 
 /// Percentiles are within 1%. The other figures are exact, and all are zero while it is empty.
 #[derive(Clone)]
@@ -84,7 +88,7 @@ pub struct DelayMonitor {
     resolution: u64,
     /// Samples are taken only under the lock.
     sampler: Sampler,
-    delays: Owned<Mutex<Delays>>,
+    delays: Mutex<Delays>,
 }
 
 embeds!(DelayMonitor, link: Link);
@@ -97,6 +101,7 @@ impl DelayMonitor {
             FINEST_RESOLUTION..=LONGEST_DELAY => resolution,
             _ => return Err(Error::EINVAL),
         };
+        fork_gate::install()?;
         let (monitor, delay) = (Monitor::of(event_loop)?, Self::detached(resolution, Delays::new()?)?);
         delay.monitor.set(Some(monitor));
         monitor.delay_monitors.push_back(Ptr::to(&delay));
@@ -104,29 +109,28 @@ impl DelayMonitor {
     }
 
     fn detached(resolution: u64, delays: Delays) -> Result<Box<Self>> {
-        let delays = Owned::new(try_box(Mutex::new(delays))?);
         try_box(Self {
             link: Link::new(),
             monitor: Cell::new(None),
             resolution,
             sampler: Sampler::default(),
-            delays,
+            delays: Mutex::new(delays),
         })
     }
 
     /// Never parks: a fork while a thread is parked can corrupt parking_lot's table in the child.
-    fn with_delays<T>(&self, action: impl FnOnce(&mut Delays) -> T) -> T {
-        let delays = self.delays.get().expect("a delay monitor always has its histogram");
+    fn with_delays<T>(&self, mut action: impl FnMut(&mut Delays) -> T) -> T {
         loop {
-            if let Some(mut delays) = delays.try_lock() {
-                return action(&mut delays);
+            let attempt = || self.delays.try_lock().map(|mut delays| action(&mut delays));
+            if let Some(output) = fork_gate::try_pass(attempt) {
+                return output;
             }
-            std::thread::yield_now();
+            std::thread::sleep(RETRY_AFTER);
         }
     }
 
     /// Safe from any thread.
-    pub fn read<T>(&self, read: impl FnOnce(&Delays) -> T) -> T {
+    pub fn read<T>(&self, read: impl Fn(&Delays) -> T) -> T {
         self.with_delays(|delays| {
             self.sampler.take_punctual(clock::now(), |delay, count| delays.record(delay, count));
             read(delays)
@@ -170,14 +174,6 @@ impl DelayMonitor {
             self.sampler.take_all(clock::now(), |delay, count| delays.record(delay, count));
             self.sampler.stop();
         });
-    }
-
-    /// If another thread was using the histogram at the fork, the child starts an empty one.
-    pub(super) fn after_fork(&self) -> Result<()> {
-        if self.delays.get().is_some_and(|delays| delays.is_locked()) {
-            self.delays.put(try_box(Mutex::new(Delays::new()?))?);
-        }
-        Ok(())
     }
 
     /// Parts from the loop. What was recorded stays readable.

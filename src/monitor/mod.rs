@@ -3,6 +3,7 @@
 //! A loop has at most one [`Monitor`]. It observes the loop only while some feature is on.
 
 mod delay;
+mod fork_gate;
 mod holders;
 mod publish;
 mod stalls;
@@ -33,6 +34,8 @@ pub struct Monitor {
     unpublished: Owned<Figures>,
     publication: Cell<Publication>,
     wants_statistics: Cell<bool>,
+    /// The loop's own count of iterations, when it was last observed.
+    iterations_seen: Cell<u64>,
     delay_monitors: List<DelayMonitor>,
     stall_threshold: Cell<u64>,
     on_stall: Cell<(gyre_stall_cb, *mut c_void)>,
@@ -51,6 +54,7 @@ impl Monitor {
                 unpublished,
                 publication: Cell::new(Publication::None),
                 wants_statistics: Cell::new(false),
+                iterations_seen: Cell::new(0),
                 delay_monitors: List::new(),
                 stall_threshold: Cell::new(0),
                 on_stall: Cell::default(),
@@ -70,7 +74,10 @@ impl Monitor {
         let was_needed = self.is_needed();
         let changed = change();
         match (was_needed, self.is_needed()) {
-            (false, true) => self.begin_phase(self.event_loop.phase(), clock::now()),
+            (false, true) => {
+                self.iterations_seen.set(self.event_loop.metrics.iterations());
+                self.begin_phase(self.event_loop.phase(), clock::now());
+            }
             (true, false) => self.end_phase(clock::now()),
             _ => {}
         }
@@ -155,7 +162,8 @@ impl Observer for Monitor {
         let (figures, now) = (self.figures.get(), clock::now());
         self.end_phase(now);
         self.begin_phase(phase, now);
-        figures.iterations.set(self.event_loop.metrics.iterations());
+        let iterations = self.event_loop.metrics.iterations();
+        figures.iterations.add(iterations - self.iterations_seen.replace(iterations));
         if self.publication.get() != Publication::None {
             self.sample_published_delay(phase, now);
         }
@@ -192,7 +200,7 @@ impl Observer for Monitor {
 impl Service for Monitor {
     fn after_fork(&self, _event_loop: Ptr<Loop>) -> Result<()> {
         self.leave_parents_page();
-        self.delay_monitors.iter().try_for_each(|delay| delay.after_fork())
+        Ok(())
     }
 
     fn close(&self, _event_loop: Ptr<Loop>) {

@@ -80,6 +80,16 @@ pub fn preserving_errno<T>(action: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Has `before` run ahead of every `fork`, and one of the others after it.
+pub fn around_forks(
+    before: extern "C" fn(),
+    in_parent: extern "C" fn(),
+    in_child: extern "C" fn(),
+) -> Result<()> {
+    // SAFETY: the handlers are plain functions, and the library is never unloaded.
+    check_returned(unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) })
+}
+
 /// Has `handler` run in the child after every `fork`.
 pub fn in_forked_children(handler: extern "C" fn()) -> Result<()> {
     // SAFETY: the handler is a plain function, and the library is never unloaded.
