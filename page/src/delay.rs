@@ -4,6 +4,8 @@
 //! other would have run when the loop next reached its timers, or was about to wait. So sampling
 //! never wakes the loop, and a stall yields every sample that it displaced.
 
+use std::sync::atomic::Ordering;
+
 use crate::Figure;
 
 pub const DEFAULT_RESOLUTION: u64 = 10_000_000;
@@ -24,8 +26,9 @@ pub struct Sampler {
 impl Clone for Sampler {
     fn clone(&self) -> Self {
         let copy = Self::default();
+        // A loop that wakes passes over its samples first. Read the other way, a wait would seem a stall.
+        copy.idle_until.set(self.idle_until.0.load(Ordering::Acquire));
         copy.start(self.next_due.get(), self.resolution.get());
-        copy.idle_until.set(self.idle_until.get());
         copy
     }
 }
@@ -52,7 +55,7 @@ impl Sampler {
 
     #[inline]
     pub fn set_idle_until(&self, wake: Option<u64>) {
-        self.idle_until.set(wake.unwrap_or(0));
+        self.idle_until.0.store(wake.unwrap_or(0), Ordering::Release);
     }
 
     /// How late the loop is at this moment.
