@@ -1,0 +1,87 @@
+//! What is printed when the program has ended.
+
+use super::advice::advice;
+use super::collector::Summary;
+use crate::figures::Reading;
+use crate::symbols::Names;
+use crate::text::{MILLISECOND, counted, duration, percent, printable, table};
+
+const MOST_LOOPS: usize = 8;
+const MOST_CALLBACKS: usize = 5;
+const ADVICE_WIDTH: usize = 96;
+
+pub fn render(summary: &Summary, names: &mut Names) -> String {
+    let heading = format!(
+        "\ngyre: {} in {}, with {} of {} or more\n",
+        counted(summary.loop_count, "loop"),
+        duration(summary.duration),
+        counted(summary.totals.stalls, "stall"),
+        duration(summary.stall_threshold),
+    );
+    let advice = advice(summary, names).iter().flat_map(|advice| bullet(&printable(advice))).collect();
+    let sections = [loops(summary), callbacks(summary, names), pool(summary), advice];
+    let paragraphs = sections.iter().filter(|lines| !lines.is_empty());
+    paragraphs.fold(heading, |report, lines| report + "\n  " + &lines.join("\n  ") + "\n")
+}
+
+fn loops(summary: &Summary) -> Vec<String> {
+    // Runtimes keep helper loops that do next to nothing.
+    let is_notable = |it: &Reading| it.totals.active_time().max(it.totals.delays.max()) >= 5 * MILLISECOND;
+    let shown = summary.loops.iter().take_while(|it| is_notable(it)).count().clamp(1, MOST_LOOPS);
+    let rows = summary.loops.iter().take(shown).map(|reading| {
+        let (totals, delays) = (&reading.totals, &reading.totals.delays);
+        let [p50, p90, p99] = [50, 90, 99].map(|rank| duration(delays.percentile(rank)));
+        let (id, thread, max) = (reading.id.to_string(), reading.thread().into(), duration(delays.max()));
+        [id, thread, p50, p90, p99, max, percent(totals.utilisation()), totals.stalls.to_string()]
+    });
+    let mut lines =
+        table(["Loop", "thread", ">delay p50", ">p90", ">p99", ">max", ">utilisation", ">stalls"], rows);
+    let hidden = summary.loop_count.saturating_sub(shown as u64);
+    lines.extend((hidden != 0).then(|| format!("and {}", counted(hidden, "quieter loop"))));
+    lines
+}
+
+fn callbacks(summary: &Summary, names: &mut Names) -> Vec<String> {
+    let rows = summary.worst.iter().take(MOST_CALLBACKS).map(|calls| {
+        let name = names.of(&calls.function) + if calls.has_returned { "" } else { " (never returned)" };
+        [
+            duration(calls.longest),
+            calls.count.to_string(),
+            duration(calls.total_time),
+            calls.subject.into(),
+            name,
+        ]
+    });
+    unless_empty(table([">Longest", ">slow calls", ">total", "type", "callback"], rows))
+}
+
+fn pool(summary: &Summary) -> Vec<String> {
+    let rows = summary.totals.jobs_by_kind().filter(|(_, jobs)| jobs.is_used()).map(|(kind, jobs)| {
+        let [mean_wait, longest_wait, mean_run, longest_run] =
+            [jobs.mean_wait(), jobs.longest_wait, jobs.mean_run(), jobs.longest_run].map(duration);
+        [kind.into(), jobs.finished.to_string(), mean_wait, longest_wait, mean_run, longest_run]
+    });
+    let headings = ["Pool jobs", ">finished", ">mean wait", ">longest", ">mean run", ">longest"];
+    let mut lines = unless_empty(table(headings, rows));
+    let users = summary.loops.iter().filter(|it| it.totals.all_jobs().is_used());
+    lines.extend(users.max_by_key(|it| it.totals.all_jobs().run_time).map(|it| {
+        let threads = counted(it.all_pool_threads(), "thread");
+        printable(&format!("{} kept its pool of {threads} {} busy", it.id, percent(it.pool_saturation())))
+    }));
+    lines
+}
+
+fn unless_empty(table: Vec<String>) -> Vec<String> {
+    if table.len() > 1 { table } else { Vec::new() }
+}
+
+fn bullet(text: &str) -> Vec<String> {
+    let mut lines = vec![String::from("*")];
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < ADVICE_WIDTH => line.extend([" ", word]),
+            _ => lines.push(format!("  {word}")),
+        }
+    }
+    lines
+}

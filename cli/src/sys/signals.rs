@@ -1,0 +1,107 @@
+//! Receiving signals without handlers, along with who sent them.
+
+use std::ffi::c_int;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::ptr::null;
+
+use rustix::process::{DumpableBehavior, Pid, Signal, getpid, getppid};
+
+pub struct Signals {
+    held: libc::sigset_t,
+    original_mask: libc::sigset_t,
+}
+
+pub struct Received {
+    pub number: c_int,
+    /// `None` for the kernel, which is how a terminal's signals come.
+    pub sender: Option<libc::pid_t>,
+}
+
+impl Signals {
+    /// Blocks `numbers` in this thread, and in those that it starts later.
+    pub fn hold(numbers: impl IntoIterator<Item = c_int>) -> Self {
+        // If our parent left SIGCHLD ignored, the kernel would discard exit statuses.
+        restore_default(libc::SIGCHLD);
+        let held = set_of(numbers);
+        Self { held, original_mask: change_mask(libc::SIG_BLOCK, &held) }
+    }
+
+    /// Has the child start with the mask that we did, and die if we are killed outright.
+    pub fn prepare(&self, command: &mut Command) {
+        let (mask, parent) = (self.original_mask, getpid());
+        let in_child = move || {
+            change_mask(libc::SIG_SETMASK, &mask);
+            rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+            if getppid() == Some(parent) { Ok(()) } else { Err(rustix::io::Errno::SRCH.into()) }
+        };
+        // SAFETY: the closure only makes system calls, which is allowed between fork and exec.
+        unsafe { command.pre_exec(in_child) };
+    }
+
+    /// `None` if the wait was interrupted.
+    pub fn wait(&self) -> Option<Received> {
+        self.take(None)
+    }
+
+    pub fn pending(&self) -> Option<Received> {
+        self.take(Some(&libc::timespec { tv_sec: 0, tv_nsec: 0 }))
+    }
+
+    fn take(&self, timeout: Option<&libc::timespec>) -> Option<Received> {
+        // SAFETY: zeros are a valid `siginfo_t`, all of whose fields are integers or raw pointers.
+        // Linux takes a null timeout to mean none.
+        unsafe {
+            let mut details: libc::siginfo_t = std::mem::zeroed();
+            let number = libc::sigtimedwait(&self.held, &mut details, timeout.map_or(null(), |it| it));
+            let sender = (details.si_code != libc::SI_KERNEL).then(|| details.si_pid());
+            (number > 0).then_some(Received { number, sender })
+        }
+    }
+}
+
+impl Received {
+    /// Does nothing if the process has gone.
+    pub fn send_to(&self, process: Pid) {
+        // SAFETY: it takes no pointer.
+        unsafe { libc::kill(process.as_raw_pid(), self.number) };
+    }
+}
+
+/// Lets a signal that may be held take its effect on this process.
+pub fn raise_unblocked(number: c_int) {
+    // SAFETY: it takes no pointer.
+    unsafe { libc::raise(number) };
+    change_mask(libc::SIG_SETMASK, &change_mask(libc::SIG_UNBLOCK, &set_of([number])));
+}
+
+/// Ends this process by a signal, leaving no core file. Returns in a container's first process,
+/// which is immune.
+pub fn die_of(number: c_int) {
+    _ = rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable);
+    restore_default(number);
+    raise_unblocked(number);
+}
+
+fn restore_default(number: c_int) {
+    // SAFETY: this installs no handler.
+    unsafe { libc::signal(number, libc::SIG_DFL) };
+}
+
+fn set_of(numbers: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
+    // SAFETY: zeros are a valid set, and both calls write only to it.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        libc::sigemptyset(&mut set);
+        numbers.into_iter().for_each(|number| _ = libc::sigaddset(&mut set, number));
+        set
+    }
+}
+
+/// Returns the mask as it was.
+fn change_mask(how: c_int, set: &libc::sigset_t) -> libc::sigset_t {
+    let mut previous = set_of([]);
+    // SAFETY: both pointers come from references.
+    unsafe { libc::pthread_sigmask(how, set, &mut previous) };
+    previous
+}
