@@ -1,4 +1,5 @@
 /* uv_replace_allocator, and what the library allocates. */
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
@@ -171,7 +172,10 @@ TEST(an_idle_connection_costs_at_most_273_bytes) {
   step();
   long before = live_bytes;
   for (int i = 0; i < CONNECTIONS; i++) {
-    clients[i] = dial(address);
+    /* Remote clients would not take every other number in the loop's table of descriptors. */
+    int client = dial(address);
+    clients[i] = fcntl(client, F_DUPFD, CONNECTIONS + 50);
+    OK(close(client));
     RUN_UNTIL(connected > i);
   }
   step();
