@@ -1,0 +1,24 @@
+# Installation and the relocatable tarball. docs/install.md describes the layout.
+
+PREFIX ?= /usr/local
+
+.PHONY: install uninstall dist test-install
+
+# The script reads them from the environment, so that no shell interprets them.
+install uninstall: export PREFIX := $(PREFIX)
+install uninstall: export DESTDIR := $(DESTDIR)
+
+# sudo usually hides cargo; `sudo make install` then takes what `make` has built.
+install: $(if $(shell command -v $(firstword $(CARGO))),all)
+	@packaging/install add $(BUILD)
+
+uninstall:
+	@packaging/install remove
+
+dist: all
+	@CC="$(CC)" packaging/install dist $(BUILD)
+
+# It builds a clone of HEAD from nothing, so it takes minutes and does not see uncommitted changes.
+test-install: go-toolchain reference
+	@$(GO_SETTINGS) GO="$(GO)" PROFILE=$(PROFILE) CMAKE="$(abspath $(REFERENCE))/bin/cmake" \
+	  PYTHON="$(PYTHON)" packaging/tests/run
