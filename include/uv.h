@@ -676,7 +676,8 @@ typedef struct uv_loop_s {
   union uv__request_count active_reqs;
   size_t private_core;
   unsigned int stop_flag;
-  size_t private_state[99];
+  size_t private_state[94];
+  uv_mutex_t private_tail;
 } uv_loop_s;
 
 /**

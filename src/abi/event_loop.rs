@@ -2,6 +2,8 @@
 
 use std::ffi::{c_uint, c_void};
 
+use super::uv_mutex_t;
+
 /// How long `uv_run` runs.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +39,9 @@ pub struct uv_loop_s {
     pub active_reqs: uv__request_count,
     private_core: usize,
     pub stop_flag: c_uint,
-    private_state: [usize; 99],
+    private_state: [usize; 94],
+    // Only its size matters, which differs between architectures as that of libuv's loop does.
+    private_tail: uv_mutex_t,
 }
 
 /// What `uv_metrics_info` reports.
