@@ -11,7 +11,7 @@ use super::{Loop, Phase};
 use crate::abi::{Error, Result};
 use crate::raw::alloc::{try_reserve, try_slice};
 use crate::raw::{Link, List, Ptr, embeds};
-use crate::sys::{Event, Poller, Ready};
+use crate::sys::{Event, Poller, Ready, fd};
 
 const EVENTS_PER_WAIT: usize = 1024;
 const NO_FD: RawFd = -1;
@@ -133,9 +133,11 @@ impl Io {
             self.set_registered(watcher, wanted);
             watcher.changed.unlink();
         } else if self.gathered.get() < EVENTS_PER_WAIT / 2 {
-            // What the poller refuses, such as a regular file, counts as always ready. If the cause
-            // is a bad descriptor, the read or write that follows reports it.
-            self.events[self.gathered.replace(self.gathered.get() + 1)].set(Event::new(fd, wanted));
+            // What the poller refuses, such as a regular file, is asked directly each time round. A bad
+            // descriptor counts as ready, so that the read or write that follows reports it.
+            let event =
+                if fd::is_ready(fd, wanted) == Ok(true) { Event::new(fd, wanted) } else { Event::VOID };
+            self.events[self.gathered.replace(self.gathered.get() + 1)].set(event);
         }
     }
 
