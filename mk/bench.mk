@@ -1,7 +1,7 @@
 # Benchmarks beside the real libuv. `make bench` runs every section and `make bench-SECTION` one;
 # BENCH=regex selects rows by name. A section fails if one of its rows misses its target.
 
-BENCH_SECTIONS := compare pause rivals latency growth spinning jobs go
+BENCH_SECTIONS := compare pause rivals latency growth spinning jobs go chains fairness
 BENCH_TARGETS := $(addprefix bench-,$(BENCH_SECTIONS))
 BENCH_HARNESS := $(wildcard benches/harness/*)
 
@@ -24,6 +24,7 @@ $(BENCH_TARGETS): bench-%: $(LIBRARY) reference
 	@$(REFERENCE)/bin/python benches/$*.py $(REFERENCE) $(LIBRARY) $(BUILD)/bench -- "$$BENCH"
 
 bench-compare bench-rivals bench-latency bench-growth bench-spinning: $(BUILD)/bench/uvbench
+bench-chains bench-fairness: $(BUILD)/bench/scheduling
 bench-pause: $(BUILD)/bench/timer_pause
 bench-rivals: $(addprefix $(BUILD)/bench/rival-,libev libevent epoll)
 bench-latency: BENCH_PACKAGES := linux-perf
@@ -47,6 +48,10 @@ $(BUILD)/bench/uvbench: $(wildcard benches/uvbench/*) $(BENCH_HARNESS) | $(BUILD
 
 $(BUILD)/bench/timer_pause: benches/timer_pause.c $(BENCH_HARNESS) | $(BUILD)/bench reference
 	$(BENCH_CC) $(BENCH_LIBUV)
+
+$(BUILD)/bench/scheduling: benches/scheduling.c $(wildcard examples/support/*) $(BENCH_HARNESS) $(HEADERS) \
+  | $(BUILD)/bench $(LIBRARY)
+	$(BENCH_CC) -Iinclude $(LINK_GYRE)
 
 RIVAL_ECHO := $(addprefix benches/rivals/,main.c echo.c echo.h) $(BENCH_HARNESS)
 RIVAL_CHURN := $(addprefix benches/rivals/,churn.c churn.h)

@@ -1,0 +1,29 @@
+"""Chains of ticks and of immediates, beside the same chains in Node on libuv."""
+
+from functools import partial
+from statistics import median
+
+from measure import HERE, Section, alternate, sample
+
+TARGETS = {"tick_chain": 5, "immediate_chain": 2}
+MOST_PAIRS = 15
+
+
+def fill(section: Section) -> None:
+    heading = f"{'case':22}{'Node, per second':>18}{'Gyre, per second':>18}{'ratio (target)':>16}"
+    for name in section.begin(TARGETS, heading):
+        pairs = alternate(
+            partial(sample, (section.node, HERE / "node/chains.mjs", name), section.libuv),
+            partial(sample, (section.build / "scheduling", name), section.gyre),
+            TARGETS[name],
+            MOST_PAIRS,
+        )
+        node, gyre = (median(run.speed for run in runs) for runs in (pairs.theirs, pairs.ours))
+        section.row(
+            f"{name:22}{node:18,.0f}{gyre:18,.0f}{pairs.speed:12.1f} ({TARGETS[name]})",
+            met=pairs.speed >= TARGETS[name],
+        )
+
+
+if __name__ == "__main__":
+    Section(__doc__).run(fill)
