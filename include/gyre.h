@@ -90,7 +90,7 @@ typedef struct gyre_job_stats_t {
 } gyre_job_stats_t;
 
 /**
- * Totals since `gyre_stats_enable`. Times are in nanoseconds.
+ * Totals over the time that the loop was measured. Times are in nanoseconds.
  */
 typedef struct gyre_loop_stats_t {
   /**

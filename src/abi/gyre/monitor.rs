@@ -66,7 +66,7 @@ pub struct gyre_job_stats_t {
     pub reserved: [u64; 5],
 }
 
-/// Totals since `gyre_stats_enable`. Times are in nanoseconds.
+/// Totals over the time that the loop was measured. Times are in nanoseconds.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct gyre_loop_stats_t {
