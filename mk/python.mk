@@ -1,0 +1,43 @@
+# The Python package: its wheel, tests and benchmarks, and the lint of all Python in the repository.
+
+PYTHON ?= python3
+VENV := $(BUILD)/python/venv
+PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
+PYTHON_TOOLS := $(VENV)/tools-installed
+PYTHON_TESTS := bindings/python/tests programs/workloads
+PYTHON_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.py' $(PYTHON_TESTS:%=':!%'))
+
+.PHONY: wheel python-package test-python test-python-git lint-python
+
+$(VENV)/bin/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(PYTHON_TOOLS): bindings/python/requirements-dev.txt | $(VENV)/bin/python
+	$(PIP) install --requirement $<
+	@touch $@
+
+wheel: all | $(VENV)/bin/python
+	rm -f $(BUILD)/dist/gyre-*.whl
+	$(PIP) wheel --no-deps --wheel-dir $(BUILD)/dist ./bindings/python
+
+# Tests and benchmarks use the wheel, as a user would.
+python-package: wheel $(PYTHON_TOOLS)
+	$(PIP) install --force-reinstall --no-deps $(BUILD)/dist/gyre-*.whl
+
+test-programs: test-python
+test-python: python-package
+	$(VENV)/bin/python -m pytest --quiet -o cache_dir=$(abspath $(BUILD))/python/pytest bindings/python
+
+# Installs the last commit. pip builds it from nothing, in a clone that is gone when the example runs.
+test-python-git: FRESH := $(abspath $(BUILD))/python/from-git
+test-python-git:
+	$(PYTHON) -m venv --clear $(FRESH)
+	env -u BUILD -u MAKEFLAGS $(FRESH)/bin/pip install --quiet --disable-pip-version-check --no-cache-dir \
+	  "gyre[otel] @ git+file://$(CURDIR)#subdirectory=bindings/python"
+	cp bindings/python/examples/hash_files.py $(FRESH)
+	cd $(FRESH) && bin/python hash_files.py hash_files.py && bin/python -c 'import gyre.otel' && bin/gyre --version
+
+lint-python: $(PYTHON_TOOLS)
+	$(VENV)/bin/ruff check --no-cache
+	$(VENV)/bin/ruff format --no-cache --diff --quiet
+	$(VENV)/bin/mypy --cache-dir $(BUILD)/python/mypy $(PYTHON_SOURCES)
