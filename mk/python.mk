@@ -37,6 +37,8 @@ test-python-git:
 	cp bindings/python/examples/hash_files.py $(FRESH)
 	cd $(FRESH) && bin/python hash_files.py hash_files.py && bin/python -c 'import gyre.otel' && bin/gyre --version
 
+bench-python: python-package $(BUILD)/bench/callback_chain
+
 lint-python: $(PYTHON_TOOLS)
 	$(VENV)/bin/ruff check --no-cache
 	$(VENV)/bin/ruff format --no-cache --diff --quiet

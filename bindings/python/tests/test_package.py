@@ -89,3 +89,20 @@ def test_the_example(tmp_path):
     assert digest == f"{hashlib.sha256(example.read_bytes()).hexdigest()}  {example}"
     assert re.fullmatch(r"\d+ ticks; loop delay: p50 .* \([1-9]\d* samples\)", summary)
     assert (process.returncode, process.stderr) == (1, "missing: No such file or directory\n")
+
+
+@pytest.mark.parametrize(
+    ("marker", "printed"),
+    [
+        ("queue_work", "499999500000\n"),
+        ("listen", "b'hello'\n"),
+        ("otel", "nodejs.eventloop.delay.p99"),
+        ("uv_uptime", "."),
+    ],
+)
+def test_the_documentations_programs(python, marker, printed):
+    blocks = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/python.md").read_text(), re.S)
+    (source,) = (block for block in blocks if marker in block)
+    process = python(source)
+    assert (process.returncode, process.stderr) == (0, "")
+    assert printed in process.stdout
