@@ -89,10 +89,15 @@ pub fn a_job_runs_or_is_cancelled() {
 pub fn resizing_loses_no_job() {
     let (pool, event_loop) = (pool_of(2), TestLoop::new());
     let jobs = [Work::new(&event_loop, || {}), Work::new(&event_loop, || {})];
+    // Starting and stopping the threads is explored by the other models, and would swamp this one.
+    loom::stop_exploring();
     jobs[0].submit();
+    loom::explore();
     pool.resize(1).unwrap();
     jobs[1].submit();
-    finish(pool, event_loop, 2);
+    event_loop.receive(&event_loop.mailbox.finished_jobs, 2);
+    loom::skip_branch();
+    finish(pool, event_loop, 0);
     assert!(jobs.iter().all(|work| work.runs.get() == 1));
 }
 
