@@ -13,7 +13,7 @@ import (
 	"unsafe"
 )
 
-// How much one request reads or writes. It bounds both the copying on the loop and the wait to cancel.
+// How much one system call reads or writes. It bounds both the copying on the loop and the wait to cancel.
 const chunkSize = 256 << 10
 
 // ReadFile reads a whole file without blocking the loop, and gives it to done.
@@ -55,11 +55,11 @@ func (l *Loop) writeFile(
 	return t.start(ctx, l, os.O_WRONLY|os.O_CREATE|flag, perm)
 }
 
-// A transfer opens a file, calls next until all is read or written, and closes it.
+// A transfer opens a file, calls next to read or write all of it, and closes it.
 type transfer struct {
 	*operation
 	path  string
-	data  []byte // Read so far, or left to write.
+	data  []byte // Read so far, or to be written.
 	next  func()
 	done  func(error)
 	file  C.uv_file
@@ -91,49 +91,53 @@ func (t *transfer) opened(file int, err error) {
 		t.done(t.failure("open", err))
 		return
 	}
-	t.file, t.chunk = C.uv_file(file), C.malloc(chunkSize)
+	t.file = C.uv_file(file)
 	t.next()
 }
 
 func (t *transfer) read() {
+	if t.chunk == nil {
+		t.chunk = C.malloc(chunkSize)
+	}
 	buffer := C.uv_buf_t{base: (*C.char)(t.chunk), len: chunkSize}
-	t.step("read",
-		func(request *C.uv_fs_t) C.int {
-			return C.uv_fs_read(&t.loop.c.uv, request, t.file, &buffer, 1, -1, afterFS)
-		},
-		func(length int) bool {
-			t.data = append(t.data, unsafe.Slice((*byte)(t.chunk), length)...)
-			return length > 0
-		})
-}
-
-func (t *transfer) write() {
-	length := copy(unsafe.Slice((*byte)(t.chunk), chunkSize), t.data)
-	buffer := C.uv_buf_t{base: (*C.char)(t.chunk), len: C.size_t(length)}
-	t.step("write",
-		func(request *C.uv_fs_t) C.int {
-			return C.uv_fs_write(&t.loop.c.uv, request, t.file, &buffer, 1, -1, afterFS)
-		},
-		func(length int) bool {
-			t.data = t.data[length:]
-			return len(t.data) > 0
-		})
-}
-
-// step moves one chunk. advance is told how many bytes that was, and says whether more are to come.
-func (t *transfer) step(name string, start func(*C.uv_fs_t) C.int, advance func(length int) bool) {
+	start := func(request *C.uv_fs_t) C.int {
+		return C.uv_fs_read(&t.loop.c.uv, request, t.file, &buffer, 1, -1, afterFS)
+	}
 	err := t.err()
 	if err == nil {
 		err = t.request(start, func(length int, err error) {
-			if err == nil && advance(length) {
-				t.next()
-			} else {
-				t.close(t.failure(name, err))
+			if err != nil || length == 0 {
+				t.close(t.failure("read", err))
+				return
 			}
+			t.data = append(t.data, unsafe.Slice((*byte)(t.chunk), length)...)
+			t.read()
 		})
 	}
 	if err != nil {
-		t.close(t.failure(name, err))
+		t.close(t.failure("read", err))
+	}
+}
+
+// write is Go code on the pool, not uv_fs_write: Go dies of a SIGPIPE that is raised on a thread that is
+// not running Go.
+func (t *transfer) write() {
+	written := func(err error) { t.close(t.failure("write", err)) }
+	err := t.onPool(func() error {
+		for rest := t.data; len(rest) > 0; {
+			if err := t.err(); err != nil {
+				return err
+			}
+			length, err := syscall.Write(int(t.file), rest[:min(len(rest), chunkSize)])
+			if err != nil && err != syscall.EINTR {
+				return err
+			}
+			rest = rest[max(length, 0):]
+		}
+		return nil
+	}, written)
+	if err != nil {
+		written(err)
 	}
 }
 

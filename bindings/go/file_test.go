@@ -52,3 +52,12 @@ func TestCancellingAnEndlessRead(t *testing.T) {
 	must(loop.SetImmediate(cancel))
 	ok(loop.Run(background))
 }
+
+func TestWritingToAnAbandonedFIFOIsAnErrorNotASignal(t *testing.T) {
+	loop := newLoop(t)
+	path := filepath.Join(t.TempDir(), "fifo")
+	ok(syscall.Mkfifo(path, 0o600))
+	go func() { ok(must(os.Open(path)).Close()) }()
+	ok(loop.WriteFile(background, path, make([]byte, 4<<20), 0, expect(t, syscall.EPIPE)))
+	ok(loop.Run(background))
+}
