@@ -16,7 +16,7 @@ go-toolchain:
 	  { echo "Go 1.21 or later is needed. Put it on PATH, or micromamba to install it with." >&2; exit 1; }
 
 # Describes the library where it was built, for use without installing.
-$(BUILD)/pkgconfig/gyre.pc: packaging/install packaging/shared.pc.in Cargo.toml
+$(BUILD)/pkgconfig/gyre.pc: packaging/install $(wildcard packaging/*.pc.in) Cargo.toml
 	@packaging/install describe $(BUILD)
 
 go-ready: go-toolchain $(BUILD)/pkgconfig/gyre.pc

@@ -6,8 +6,6 @@
 // A function that takes a completion callback either returns an error, or calls it exactly once, later.
 package gyre
 
-// #cgo !gyre_static pkg-config: gyre
-// #cgo gyre_static pkg-config: gyre-static
 // #include "bridge.h"
 import "C"
 

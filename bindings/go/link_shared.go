@@ -1,0 +1,6 @@
+//go:build !gyre_static
+
+package gyre
+
+// #cgo pkg-config: gyre
+import "C"
