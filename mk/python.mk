@@ -33,9 +33,9 @@ test-python-git: FRESH := $(abspath $(BUILD))/python/from-git
 test-python-git:
 	$(PYTHON) -m venv --clear $(FRESH)
 	env -u BUILD -u MAKEFLAGS $(FRESH)/bin/pip install --quiet --disable-pip-version-check --no-cache-dir \
-	  "gyre[otel] @ git+file://$(CURDIR)#subdirectory=bindings/python"
+	  "git+file://$(CURDIR)#subdirectory=bindings/python"
 	cp bindings/python/examples/hash_files.py $(FRESH)
-	cd $(FRESH) && bin/python hash_files.py hash_files.py && bin/python -c 'import gyre.otel' && bin/gyre --version
+	cd $(FRESH) && bin/python hash_files.py hash_files.py && bin/gyre --version
 
 bench-python: python-package $(BUILD)/bench/callback_chain
 

@@ -5,7 +5,6 @@ import time
 import pytest
 
 import gyre
-from gyre._scheduling import MOST_SPARES
 
 
 def test_ticks_come_before_microtasks_and_those_before_immediates(loop):
@@ -78,7 +77,7 @@ def test_an_unreferenced_timer_lets_the_run_end_and_does_not_infect_the_next(loo
 
 def test_a_burst_of_dropped_timers_and_tasks_all_run(loop):
     calls = []
-    count = MOST_SPARES + 100
+    count = 10_000
     for number in range(count):
         loop.call_later(0, calls.append, number)
         loop.next_tick(calls.append, number)
@@ -102,6 +101,7 @@ def test_a_tick_budget_lets_a_timer_through(loop):
 
 
 def test_bad_arguments_are_refused_at_the_call(loop):
+    server = loop.listen("127.0.0.1", 0, print)
     for call in (
         lambda: loop.call_later(math.nan, print),
         lambda: loop.call_every(0, print),
@@ -109,7 +109,7 @@ def test_bad_arguments_are_refused_at_the_call(loop):
         lambda: gyre.set_pool_size(0),
         lambda: loop.monitor_delay(0),
         lambda: loop.listen("127.0.0.1", 65536, print),
-        lambda: loop.connect("127.0.0.1\0", 1),
+        lambda: loop.connect("127.0.0.1\0", server.address[1]),
         lambda: loop.read_file("a\0b"),
         lambda: loop.read_file("a", offset=-1),
         lambda: loop.run(print),
@@ -128,4 +128,5 @@ def test_bad_arguments_are_refused_at_the_call(loop):
     ):
         with pytest.raises(TypeError):
             call()
+    server.close()
     loop.run()

@@ -129,9 +129,10 @@ def test_a_failed_lookup(loop, monkeypatch):
     def no_such_host(*_, **__):
         raise socket.gaierror(socket.EAI_NONAME, "no such host")
 
+    server = loop.listen("127.0.0.1", 0, print)
     monkeypatch.setattr(socket, "getaddrinfo", no_such_host)
     with pytest.raises(socket.gaierror):
-        loop.run(loop.connect("localhost", 1))
+        loop.run(loop.connect("localhost", server.address[1]))
 
 
 def test_the_next_address_is_tried(loop, monkeypatch):

@@ -9,19 +9,11 @@ from .raw import Pointer, error, ffi, lib
 
 @c_callback("uv_close_cb")
 def _on_closed(pointer: Pointer) -> None:
-    owner = live.pop(pointer)
-    if isinstance(owner, Handle):
-        owner._finish_closing()
+    live.pop(pointer)._finish_closing()
 
 
 def as_handle(pointer: Pointer) -> Pointer:
     return ffi.cast("uv_handle_t *", pointer)
-
-
-def close_raw(pointer: Pointer, owner: Resource) -> None:
-    """Closes a C handle, and keeps its memory until the library has let go of it."""
-    live[pointer] = owner
-    lib.uv_close(as_handle(pointer), _on_closed)
 
 
 class Handle(Resource):
@@ -74,7 +66,7 @@ class Handle(Resource):
     def _abort(self) -> None:
         if not self._closed:
             self._closed = True
-            close_raw(self._raw, self)
+            lib.uv_close(as_handle(self._raw), _on_closed)
 
     def _finish_closing(self) -> None:
         """Called once the library has let go of the handle."""

@@ -88,7 +88,7 @@ class Loop:
 
     def call_later(self, delay: float, callback: Callable[[*Args], object], *args: *Args) -> Timer:
         """Calls back once, no sooner than `delay` from now."""
-        return Timer(self._core, nanoseconds(max(delay, 0)), 0, callback, args)
+        return Timer(self._core, 0 if delay <= 0 else nanoseconds(delay), 0, callback, args)
 
     def call_every(self, interval: float, callback: Callable[[*Args], object], *args: *Args) -> Timer:
         """Calls back after each `interval`, until cancelled."""

@@ -9,10 +9,8 @@ from threading import get_ident
 from typing import Any
 
 from ._core import ClosedError, Core, Resource, c_callback, call_out, live, not_callable
-from ._handle import as_handle, close_raw
+from ._handle import as_handle
 from .raw import Pointer, ffi, lib
-
-MOST_SPARES = 16384  # A few megabytes, which is all that a burst leaves behind.
 
 _TIMER = ffi.typeof("uv_timer_t *")
 _TASK = ffi.typeof("gyre_task_t *")
@@ -34,10 +32,12 @@ class Timer(Resource):
         self._callback = callback
         self._args = args
         self._referenced = True
-        spares = core.spare_timers
-        self._raw = raw = spares.pop() if spares else ffi.new(_TIMER)
-        live[raw] = self
-        if not raw.loop:
+        if core.spare_timers:
+            self._raw = raw = core.spare_timers.pop()
+            live[raw] = self
+        else:
+            self._raw = raw = ffi.new(_TIMER)
+            live[raw] = self  # Before the loop knows of it, in case an interrupt comes in between.
             lib.uv_timer_init(core.raw, raw)
         lib.gyre_timer_start_ns(raw, _on_interval if repeat else _on_delay, delay, repeat)
 
@@ -48,10 +48,13 @@ class Timer(Resource):
 
     def cancel(self) -> None:
         """Prevents any further call."""
-        if self._raw is not None and self._core.caller is not None:
-            self._core.check_caller()
+        if self._raw is None:
+            return
+        if self._core.caller == get_ident():
             lib.uv_timer_stop(self._raw)
             self._retire()
+        elif not self._core.closed:
+            self._core.refuse()
 
     def ref(self) -> None:
         """Lets it keep `Loop.run` from returning, as it does at first."""
@@ -70,18 +73,14 @@ class Timer(Resource):
         return as_handle(self._raw)
 
     def _retire(self) -> None:
+        if not self._referenced:
+            lib.uv_ref(as_handle(self._raw))
         raw, self._raw = self._raw, None
-        spares = self._core.spare_timers
-        if self._referenced and len(spares) < MOST_SPARES:
-            del live[raw]
-            spares.append(raw)
-        else:
-            close_raw(raw, self)
+        del live[raw]
+        self._core.spare_timers.append(raw)
 
     def _abort(self) -> None:
-        raw, self._raw = self._raw, None
-        if raw is not None and raw.loop:
-            close_raw(raw, self)
+        self._retire()  # The loop closes its spares.
 
 
 @c_callback("uv_timer_cb")
@@ -135,9 +134,7 @@ class Task(Resource):
     def _retire(self) -> None:
         raw, self._raw = self._raw, None
         del live[raw]
-        spares = self._core.spare_tasks
-        if len(spares) < MOST_SPARES:
-            spares.append(raw)
+        self._core.spare_tasks.append(raw)
 
     def _abort(self) -> None:
         lib.gyre_task_cancel(self._raw)
