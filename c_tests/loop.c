@@ -56,6 +56,19 @@ TEST(close_refuses_while_a_request_is_out) {
   run_loop();
 }
 
+static void close_its_loop(uv_handle_t* handle) {
+  mark_status("loop", uv_loop_close(handle->loop));
+}
+
+TEST(the_last_close_callback_may_close_the_loop) {
+  uv_loop_t loop;
+  OK(uv_loop_init(&loop));
+  OK(uv_timer_init(&loop, &timer));
+  uv_close(HANDLE(&timer), close_its_loop);
+  OK(uv_run(&loop, UV_RUN_DEFAULT));
+  STREQ(trace(), "loop");
+}
+
 TEST(a_closed_loop_keeps_no_descriptor) {
   uv_loop_delete(uv_loop_new());
   int before = descriptor_count();

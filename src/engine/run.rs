@@ -49,6 +49,10 @@ impl Ptr<Loop> {
         self.check.run(self, Phase::Check);
         self.call_task_hook(|hooks| hooks.check_phase);
         self.finish_closing_handles();
+        // Programs close the loop from the callback of their last handle.
+        if self.is_closed() {
+            return;
+        }
         self.run_timers();
         self.call_task_hook(|hooks| hooks.end_of_iteration);
     }
