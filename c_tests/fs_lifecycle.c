@@ -101,6 +101,25 @@ TEST(zeroed_request_can_be_cleaned_up) {
   CHECK(req.path == NULL && req.ptr == NULL);
 }
 
+static void* take_result(void) {
+  void* result = req.ptr;
+  req.ptr = NULL;
+  uv_fs_req_cleanup(&req);
+  return result;
+}
+
+FS_TEST(a_result_can_be_taken_from_the_request) {
+  OK(symlink("target", "link"));
+  OK(FS(readlink, "link"));
+  char* target = take_result();
+  OK(FS(statfs, "."));
+  uv_statfs_t* file_system = take_result();
+  STREQ(target, "target");
+  CHECK(file_system->f_bsize > 0);
+  free(target);
+  free(file_system);
+}
+
 FS_TEST(status_outlasts_other_uses_of_the_request) {
   write_file("file", "hello");
   OK(FS(stat, "file"));

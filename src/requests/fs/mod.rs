@@ -54,7 +54,7 @@ embeds!(FsRequest, status: Cell<MaybeUninit<uv_stat_t>>);
 /// What `pointer` leads to, until the request is cleaned up.
 enum Output {
     Text(CString),
-    FileSystem(uv_statfs_s),
+    FileSystem(Box<uv_statfs_s>),
     Listing(Listing),
 }
 
@@ -131,9 +131,14 @@ impl FsRequest {
     pub fn clean_up(&self) {
         self.path.set(null());
         self.new_path.set(null());
-        self.pointer.set(null());
         self.buffers.set(null());
-        self.output.take();
+        let was_taken = self.pointer.replace(null()).is_null();
+        // Programs keep a result by clearing the pointer to it, and free it themselves.
+        match self.output.take().filter(|_| was_taken).map(|output| *output) {
+            Some(Output::Text(text)) => std::mem::forget(text),
+            Some(Output::FileSystem(status)) => std::mem::forget(status),
+            Some(Output::Listing(_)) | None => {}
+        }
         // It stays borrowed if a signal handler jumped out of a synchronous call.
         if let Ok(mut input) = self.input.try_borrow_mut() {
             *input = Input::Nothing;

@@ -128,7 +128,9 @@ impl FsRequest {
             Operation::SyncData => fs::sync_data(self.file),
             Operation::Copy { flags } => copy::copy_file(path, new_path, flags),
             Operation::Status { follow } => self.take_status(target(follow)),
-            Operation::FileSystemStatus => self.keep(Output::FileSystem(file_status::of_file_system(path)?)),
+            Operation::FileSystemStatus => {
+                self.keep(Output::FileSystem(try_box(file_status::of_file_system(path)?)?))
+            }
             Operation::Access { wanted } => fs::check_access(path, wanted),
             Operation::SetMode { mode } if has_path => fs::set_path_mode(path, mode),
             Operation::SetMode { mode } => fs::set_mode(self.file, mode),
@@ -172,7 +174,7 @@ impl FsRequest {
         let output = self.output.put(try_box(output)?);
         self.pointer.set(match &*output {
             Output::Text(text) => text.as_ptr().cast(),
-            Output::FileSystem(status) => (&raw const *status).cast(),
+            Output::FileSystem(status) => (&raw const **status).cast(),
             Output::Listing(listing) => (&raw const *listing).cast(),
         });
         Ok(())
