@@ -1,4 +1,5 @@
 /* The descriptors that a child is given. */
+#include <poll.h>
 #include <pty.h>
 #include <sys/resource.h>
 
@@ -216,6 +217,20 @@ TEST_DIFFERS(reads_from_a_lent_pipe_do_not_block, BLOCKS) {
 TEST_DIFFERS(reads_from_a_lent_terminal_do_not_block, BLOCKS) {
   if (openpty(&ends[0], &ends[1], NULL, NULL, NULL) != 0) skip("a pseudo-terminal");
   expect_reads_not_to_block(ends[1], ends[0]);
+}
+
+HELPER(look_for_hang_up) {
+  struct pollfd input = {.fd = 0, .events = POLLIN};
+  return poll(&input, 1, 0) != 1 || input.revents != POLLHUP;
+}
+
+TEST(a_child_sees_that_the_writers_of_a_fifo_have_left) {
+  OK(mkfifo("fifo", 0600));
+  int reader = open("fifo", O_RDONLY | O_NONBLOCK);
+  OK(close(open("fifo", O_WRONLY)));
+  uv_stdio_container_t stdio[] = {inherit_fd(reader)};
+  OK(status_of(OPTIONS(.args = SELF("look_for_hang_up"), WITH(stdio))));
+  OK(close(reader));
 }
 
 static void open_pipe_that_cannot_be_reopened(void) {

@@ -22,7 +22,11 @@ pub fn blocking_twin(fd: RawFd) -> Option<OwnedFd> {
     let flags = fd::status_flags(fd).ok().filter(|flags| flags & libc::O_NONBLOCK != 0)?;
     let kind = fd::kind(fd).ok()?;
     let twin = match kind {
-        FileKind::Pipe => reopen_pipe(fd, flags),
+        // A FIFO that is opened after its writers have left would never report that they have.
+        FileKind::Pipe => reopen_pipe(fd, flags).and_then(|twin| match fd::is_ready(fd, Ready::HANGUP)? {
+            true => Err(Error::EPIPE),
+            false => Ok(twin),
+        }),
         FileKind::Device => terminal::reopen(fd, flags),
         _ => Err(Error::ENOTSUP),
     };
