@@ -1,6 +1,7 @@
 /* Listening, accepting and connecting over TCP. */
 #include <fcntl.h>
 
+#include "network.h"
 #include "streams.h"
 
 static uv_tcp_t server, client, accepted;
@@ -165,6 +166,22 @@ TEST(an_unaccepted_client_holds_back_the_next) {
   close(late);
 }
 
+static void run_before_accepting(uv_stream_t* listener, int status) {
+  mark("arrived");
+  uv_run(test_loop(), UV_RUN_NOWAIT);
+  accept_and_read(listener, status);
+}
+
+TEST_DIFFERS(a_nested_run_spares_the_unaccepted_client, "libuv loses it") {
+  struct sockaddr_in address = listen_on_loopback(&server, run_before_accepting);
+  int early = dial(address), late = dial(address);
+  send_bytes(early, "early");
+  RUN_UNTIL(traced("early"));
+  STREQ(trace(), "arrived early");
+  close(early);
+  close(late);
+}
+
 TEST_DIFFERS(a_failed_accept_keeps_listening, "libuv's listener goes deaf") {
   struct sockaddr_in address = listen_on_loopback(&server, mark_connection);
   OK(uv_tcp_init_ex(test_loop(), &accepted, AF_INET));
@@ -222,4 +239,37 @@ TEST(ipv6_carries_data) {
   OK(uv_tcp_connect(&connecting, &client, ADDRESS(&address), NULL));
   OK(write_named(&writing, "write", &client, text_buffer("six")));
   RUN_UNTIL(traced("six"));
+}
+
+/* From <linux/ipv6.h>, which clashes with the C library's headers. */
+struct interface_address {
+  struct in6_addr address;
+  uint32_t prefix_length;
+  int interface;
+};
+
+TEST(a_link_local_address_without_a_zone_gets_an_interface) {
+  struct sockaddr_in6 address, peer;
+  int size = sizeof(address);
+  enter_private_network();
+  OK(uv_ip6_addr("fe80::1%lo", 0, &address));
+  struct interface_address own = {address.sin6_addr, 64, address.sin6_scope_id};
+  int control = socket(AF_INET6, SOCK_DGRAM, 0);
+  if (ioctl(control, SIOCSIFADDR, &own) != 0) skip("IPv6 on loopback");
+  /* The address is tentative for a moment. */
+  while (bind(control, ADDRESS(&address), size) != 0) uv_sleep(1);
+  close(control);
+  init_tcp(&server, "server");
+  OK(uv_tcp_bind(&server, ADDRESS(&address), 0));
+  OK(uv_listen(STREAM(&server), 1, accept_and_read));
+  OK(uv_tcp_getsockname(&server, ADDRESS(&address), &size));
+
+  address.sin6_scope_id = 0;
+  init_tcp(&client, "client");
+  OK(uv_tcp_connect(&connecting, &client, ADDRESS(&address), mark_connect));
+  RUN_UNTIL(traced("connect"));
+  STREQ(trace(), "connect");
+  OK(uv_tcp_getpeername(&client, ADDRESS(&peer), &size));
+  EQ(peer.sin6_scope_id, own.interface);
+  EQ(address.sin6_scope_id, 0);
 }

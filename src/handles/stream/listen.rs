@@ -43,6 +43,10 @@ impl Ptr<Stream> {
     }
 
     pub(super) fn accept_connection(self) {
+        // The last callback may be running the loop again, or may have left it by a jump.
+        if self.arrivals() > 0 {
+            return self.pause_listening();
+        }
         match self.fd().and_then(sys::accept) {
             Ok(connection) => self.arrived.set(Some(connection)),
             // The connection stays queued, so trying again at once would spin.
