@@ -1,4 +1,4 @@
-/* Jobs on the thread pool: order, cancelling, threads and exit. */
+/* Jobs on the thread pool: order, cancelling and threads. */
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -223,45 +223,4 @@ TEST(jobs_get_8_mib_of_stack_whatever_the_limit) {
   OK(uv_queue_work(test_loop(), &work, measure_stack, NULL));
   run_loop();
   CHECK(size >= (8 << 20) - 65536);
-}
-
-static void finish_slowly(uv_work_t* work) {
-  (void) work;
-  uv_sem_post(&started);
-  uv_sleep(100);
-  OK(mkdir("finished", 0700));
-}
-
-static void exit_during_a_job(void) {
-  OK(uv_sem_init(&started, 0));
-  OK(uv_queue_work(test_loop(), &jobs[0], finish_slowly, NULL));
-  uv_sem_wait(&started);
-}
-
-TEST(exit_waits_for_running_jobs) {
-  run_forked(exit_during_a_job);
-  OK(access("finished", F_OK));
-}
-
-static void exit_from_callback(uv_work_t* work, int status) {
-  (void) work;
-  exit(status);
-}
-
-static void run_until_exit(void) {
-  OK(uv_queue_work(test_loop(), &jobs[0], do_no_work, exit_from_callback));
-  run_loop();
-  abort();
-}
-
-TEST(exit_works_in_a_callback) {
-  run_forked(run_until_exit);
-}
-
-TEST(library_shutdown_ends_the_threads) {
-  OK(uv_queue_work(test_loop(), &jobs[0], do_no_work, NULL));
-  run_loop();
-  uv_library_shutdown();
-  uv_library_shutdown();
-  while (thread_count() > 1) uv_sleep(1);
 }

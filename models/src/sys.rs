@@ -36,6 +36,10 @@ pub mod worker_thread {
             Ok(Self(loom::thread::spawn(body)))
         }
 
+        pub fn is_current(&self) -> bool {
+            self.0.thread().id() == loom::thread::current().id()
+        }
+
         pub fn join(self) {
             self.0.join().unwrap();
         }

@@ -33,6 +33,8 @@ pub struct Lane {
     size: AtomicUsize,
     started: AtomicBool,
     shutting_down: AtomicBool,
+    /// How many more jobs a shutdown waits for. Other threads may never stop adding new ones.
+    jobs_owed: AtomicIsize,
     /// Tickets still queued whose jobs were cancelled.
     withdrawn: AtomicIsize,
     lookups: Mutex<Lookups>,
@@ -49,6 +51,7 @@ impl Lane {
             size: AtomicUsize::new(size),
             started: AtomicBool::new(false),
             shutting_down: AtomicBool::new(false),
+            jobs_owed: AtomicIsize::new(0),
             withdrawn: AtomicIsize::new(0),
             lookups: Mutex::default(),
             roster: Mutex::default(),
@@ -84,7 +87,7 @@ impl Lane {
     pub fn resize(&'static self, size: usize) -> Result<()> {
         let mut roster = lock(&self.roster);
         let old_size = self.size.swap(size, Ordering::Relaxed);
-        if !self.started.load(Ordering::Relaxed) {
+        if !self.started.load(Ordering::Relaxed) || self.is_shutting_down() {
             return Ok(());
         }
         let result = self.fill_vacancies(&mut roster).map_err(|(_, error)| error);
@@ -131,7 +134,11 @@ impl Lane {
     }
 
     pub(super) fn is_shutting_down(&self) -> bool {
-        self.shutting_down.load(Ordering::Relaxed)
+        self.shutting_down.load(Ordering::Acquire)
+    }
+
+    pub(super) fn owes_no_more_jobs(&self) -> bool {
+        self.is_shutting_down() && self.jobs_owed.load(Ordering::Relaxed) <= 0
     }
 
     /// Vacates a surplus worker's place, or returns its deque if it is wanted after all.
@@ -147,12 +154,19 @@ impl Lane {
         None
     }
 
+    /// A worker that calls this, by `exit` in a job, keeps its place.
     pub fn shut_down(&self) {
-        if !self.started.load(Ordering::Acquire) || self.shutting_down.swap(true, Ordering::Relaxed) {
+        if !self.started.load(Ordering::Acquire) {
+            return;
+        }
+        // Each worker may also hold a job that it has yet to count.
+        self.jobs_owed.store((self.tickets() + self.size()).cast_signed(), Ordering::Relaxed);
+        if self.shutting_down.swap(true, Ordering::Release) {
             return;
         }
         self.idle.wake_all();
-        let take_thread = || lock(&self.roster).threads.iter_mut().rev().find_map(Option::take);
+        let take_other = |place: &mut Option<WorkerThread>| place.take_if(|thread| !thread.is_current());
+        let take_thread = || lock(&self.roster).threads.iter_mut().rev().find_map(take_other);
         while let Some(thread) = take_thread() {
             thread.join();
         }
@@ -181,6 +195,9 @@ impl Lane {
     }
 
     pub(super) fn run(&self, entry: Entry) {
+        if self.is_shutting_down() {
+            self.jobs_owed.fetch_sub(1, Ordering::Relaxed);
+        }
         if !entry.ticket.redeem() {
             self.withdrawn.fetch_sub(1, Ordering::Relaxed);
         }
@@ -195,8 +212,13 @@ impl Lane {
         self.withdrawn.fetch_add(1, Ordering::Relaxed);
     }
 
+    fn tickets(&self) -> usize {
+        let lookups = lock(&self.lookups);
+        lookups.held() + self.queue.len()
+    }
+
     pub fn statistics(&self) -> gyre_pool_stats_t {
-        let tickets = self.queue.len() + lock(&self.lookups).held();
+        let tickets = self.tickets();
         gyre_pool_stats_t {
             threads: self.size() as u64,
             busy: self.idle.busy() as u64,

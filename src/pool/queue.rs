@@ -84,6 +84,8 @@ impl Queue {
     }
 
     pub fn len(&self) -> usize {
+        // A batch on its way to a deque is in neither place.
+        let _at_rest = lock(&self.restocking.0);
         self.injector.len() + self.stock().map_or(0, Stealer::len)
     }
 

@@ -20,7 +20,7 @@ pub fn serve(lane: &Lane, index: usize) {
         if lane.is_surplus(index) {
             let Some(kept) = lane.retire(index, local) else { break };
             local = kept;
-        } else if let Some(first) = lane.queue.next(&local) {
+        } else if let Some(first) = next_job(lane, &local) {
             lane.idle.stop_searching();
             run_jobs(lane, index, &local, first);
             lane.idle.start_searching();
@@ -39,6 +39,10 @@ fn run_jobs(lane: &Lane, index: usize, local: &Local, first: Entry) {
     while let Some(entry) = next {
         lane.idle.ensure_searcher(|| lane.queue.has_work());
         lane.run(entry);
-        next = if lane.is_surplus(index) { None } else { lane.queue.next(local) };
+        next = if lane.is_surplus(index) { None } else { next_job(lane, local) };
     }
+}
+
+fn next_job(lane: &Lane, local: &Local) -> Option<Entry> {
+    if lane.owes_no_more_jobs() { None } else { lane.queue.next(local) }
 }

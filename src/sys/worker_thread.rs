@@ -27,8 +27,12 @@ impl WorkerThread {
         }
     }
 
-    /// Waits for the thread to end, unless it is the calling one, which gives `EDEADLK`.
+    pub fn is_current(&self) -> bool {
+        self.0.is_current()
+    }
+
     pub fn join(self) {
+        // Only the calling thread, or one that a job has detached, could refuse.
         let _ = self.0.join();
     }
 

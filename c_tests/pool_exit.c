@@ -1,0 +1,110 @@
+/* The end of the pool: exit() and uv_library_shutdown(). */
+#include <sys/stat.h>
+
+#include "named.h"
+#include "observe.h"
+
+static uv_work_t jobs[256];
+static uv_sem_t started;
+
+static void finish_slowly(uv_work_t* work) {
+  (void) work;
+  uv_sem_post(&started);
+  uv_sleep(100);
+  OK(mkdir("finished", 0700));
+}
+
+static void exit_during_a_job(void) {
+  OK(uv_sem_init(&started, 0));
+  OK(uv_queue_work(test_loop(), &jobs[0], finish_slowly, NULL));
+  uv_sem_wait(&started);
+}
+
+TEST(exit_waits_for_running_jobs) {
+  run_forked(exit_during_a_job);
+  OK(access("finished", F_OK));
+}
+
+static void exit_from_callback(uv_work_t* work, int status) {
+  (void) work;
+  exit(status);
+}
+
+static void run_until_exit(void) {
+  OK(uv_queue_work(test_loop(), &jobs[0], do_no_work, exit_from_callback));
+  run_loop();
+  abort();
+}
+
+TEST(exit_works_in_a_callback) {
+  run_forked(run_until_exit);
+}
+
+TEST(library_shutdown_ends_the_threads) {
+  OK(uv_queue_work(test_loop(), &jobs[0], do_no_work, NULL));
+  run_loop();
+  uv_library_shutdown();
+  uv_library_shutdown();
+  while (thread_count() > 1) uv_sleep(1);
+}
+
+static void leave_a_file(uv_work_t* work) {
+  char name[16];
+  snprintf(name, sizeof(name), "%d", (int) (work - jobs));
+  OK(mkdir(name, 0700));
+}
+
+static void exit_with_a_full_queue(void) {
+  for (size_t i = 0; i < COUNT(jobs); i++) OK(uv_queue_work(test_loop(), &jobs[i], leave_a_file, NULL));
+}
+
+TEST(exit_waits_for_queued_jobs) {
+  run_forked(exit_with_a_full_queue);
+  for (size_t i = 0; i < COUNT(jobs); i++) {
+    char name[16];
+    snprintf(name, sizeof(name), "%zu", i);
+    OK(access(name, F_OK));
+  }
+}
+
+static void nap(uv_work_t* work) {
+  (void) work;
+  uv_sleep(2);
+}
+
+static void queue_again(uv_work_t* work, int status) {
+  OK(status);
+  OK(uv_queue_work(work->loop, work, nap, queue_again));
+}
+
+static void keep_the_queue_full(void* loop) {
+  for (size_t i = 0; i < COUNT(jobs); i++) OK(uv_queue_work(loop, &jobs[i], nap, queue_again));
+  uv_sem_post(&started);
+  uv_run(loop, UV_RUN_DEFAULT);
+}
+
+static void exit_beside_a_busy_loop(void) {
+  uv_thread_t thread;
+  OK(uv_sem_init(&started, 0));
+  OK(uv_thread_create(&thread, keep_the_queue_full, test_loop()));
+  OK(uv_thread_detach(&thread));
+  uv_sem_wait(&started);
+}
+
+TEST(exit_does_not_wait_for_later_jobs) {
+  run_forked(exit_beside_a_busy_loop);
+}
+
+static void shut_the_library_down(uv_work_t* work) {
+  (void) work;
+  uv_library_shutdown();
+}
+
+/* This is what a loop meets that goes on while one of its jobs calls exit(). */
+TEST_DIFFERS(the_pool_survives_a_shutdown_from_a_job, "libuv aborts") {
+  OK(uv_queue_work(test_loop(), &jobs[0], shut_the_library_down, NULL));
+  run_loop();
+  OK(uv_queue_work(test_loop(), &jobs[0], leave_a_file, NULL));
+  run_loop();
+  OK(access("0", F_OK));
+}
