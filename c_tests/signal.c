@@ -132,6 +132,20 @@ TEST(a_oneshot_handle_fires_once_beside_a_lasting_one) {
   EQ(second.signum, 0);
 }
 
+static void watch_another(uv_signal_t* handle, int signum) {
+  EQ(signum, SIGUSR1);
+  OK(uv_signal_start(handle, count_and_close, SIGUSR2));
+  OK(raise(SIGUSR2));
+}
+
+TEST_DIFFERS(a_oneshot_callback_can_watch_another_signal, "libuv stops the handle afterwards") {
+  init(&first, NULL);
+  OK(uv_signal_start_oneshot(&first, watch_another, SIGUSR1));
+  OK(raise(SIGUSR1));
+  run_loop();
+  EQ(calls, 1);
+}
+
 TEST(a_oneshot_handle_resets_the_disposition_on_arrival) {
   watch(&first, "lasting", SIGUSR1);
   init(&second, NULL);

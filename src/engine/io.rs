@@ -250,12 +250,17 @@ impl Ptr<Loop> {
 
     #[inline]
     pub fn unwatch(self, watcher: &IoWatcher, less: Ready) {
-        self.resources().io.set_wanted(Ptr::to(watcher), watcher.wanted() - less);
+        // Destructors stop handles after their loop has closed.
+        if watcher.wanted().intersects(less) {
+            self.resources().io.set_wanted(Ptr::to(watcher), watcher.wanted() - less);
+        }
     }
 
     /// Stops `watcher` at once, so that its descriptor may be closed.
     pub fn forget(self, watcher: &IoWatcher) {
-        self.resources().io.unregister(Ptr::to(watcher));
+        if !self.is_closed() {
+            self.resources().io.unregister(Ptr::to(watcher));
+        }
     }
 
     /// Whether some watcher on this loop is waiting on `fd`.
