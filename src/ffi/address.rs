@@ -3,7 +3,8 @@ use std::net::IpAddr;
 
 use libc::{AF_INET, AF_INET6, sockaddr, sockaddr_in, sockaddr_in6};
 
-use super::convert::{TextOutput, c_str, copy_truncated, status, store};
+use super::convert::{c_str, status};
+use super::output::{TextOutput, copy_truncated, store};
 use crate::abi::*;
 use crate::sys::interface;
 use crate::text::address;

@@ -1,8 +1,8 @@
 use std::ffi::{CStr, c_char, c_int};
 
-use super::convert::{TextOutput, c_str, status};
+use super::convert::{c_str, status};
 use super::layout::layout;
-use super::output::{free_array, give_array};
+use super::output::{TextOutput, free_array, give_array};
 use crate::abi::*;
 use crate::host::environment::{Variable, variables, with_home_folder, with_temporary_folder};
 use crate::sys::{self, environment};

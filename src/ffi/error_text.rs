@@ -1,7 +1,7 @@
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::sync::Mutex;
 
-use super::convert::copy_truncated;
+use super::output::copy_truncated;
 use crate::abi::Error;
 
 fn unknown(code: c_int) -> CString {

@@ -4,8 +4,9 @@ use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::convert::{object, status, store, vacant};
+use super::convert::{object, status, vacant};
 use super::layout::layout;
+use super::output::store;
 use crate::abi::*;
 use crate::engine::Loop;
 use crate::monitor;

@@ -4,9 +4,10 @@ use std::ffi::{c_char, c_int};
 use std::mem::ManuallyDrop;
 use std::ptr::slice_from_raw_parts;
 
-use super::convert::{c_str, nullable, status, store};
+use super::convert::{c_str, nullable, status};
 use super::fs_request::start;
 use super::layout::layout;
+use super::output::store;
 use crate::abi::*;
 use crate::raw::Ptr;
 use crate::requests::fs::{Arguments, Batch, OpenFolder, Operation};

@@ -2,8 +2,9 @@
 
 use std::ffi::{CStr, c_char, c_int, c_uint};
 
-use super::convert::{TextOutput, c_str, object, status, store, vacant};
+use super::convert::{c_str, object, status, vacant};
 use super::layout::layout;
+use super::output::{TextOutput, store};
 use crate::abi::*;
 use crate::handles::fs_event::FsEvent;
 use crate::handles::fs_poll::FsPoll;

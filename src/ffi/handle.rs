@@ -3,9 +3,10 @@ use std::ptr::null;
 
 use libc::FILE;
 
-use super::convert::{nullable, object, status, store};
+use super::convert::{nullable, object, status};
 use super::event_loop::uv_default_loop;
 use super::layout::layout;
+use super::output::store;
 use crate::abi::*;
 use crate::engine::Handle;
 use crate::handles::listing;

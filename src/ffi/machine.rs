@@ -1,8 +1,8 @@
 use std::ffi::{c_char, c_int, c_uint};
 
-use super::convert::{TextOutput, status};
+use super::convert::status;
 use super::layout::layout;
-use super::output::{fill, free_array, give_array};
+use super::output::{TextOutput, fill, free_array, give_array};
 use crate::abi::*;
 use crate::host::capacity;
 use crate::sys::{self, Cpu, InterfaceAddress, identity};

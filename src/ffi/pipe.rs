@@ -1,8 +1,9 @@
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::os::fd::{IntoRawFd, OwnedFd};
 
-use super::convert::{TextOutput, c_str, nullable, object, status, vacant};
+use super::convert::{c_str, nullable, object, status, vacant};
 use super::layout::layout;
+use super::output::TextOutput;
 use crate::abi::*;
 use crate::handles::pipe::{Pipe, configure_ends};
 use crate::sys;

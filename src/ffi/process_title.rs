@@ -1,7 +1,8 @@
 use std::ffi::{c_char, c_int};
 use std::slice;
 
-use super::convert::{TextOutput, c_str, status};
+use super::convert::{c_str, status};
+use super::output::TextOutput;
 use crate::abi::*;
 use crate::host::title;
 use crate::raw::Arguments;

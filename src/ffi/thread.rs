@@ -1,9 +1,9 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null;
 
-use super::convert::{TextOutput, c_str, number, object, status, store};
+use super::convert::{c_str, number, object, status};
 use super::layout::layout;
-use super::output::fill;
+use super::output::{TextOutput, fill, store};
 use crate::abi::*;
 use crate::host::{priority, stack};
 use crate::sys::thread::{self, Key, Thread};

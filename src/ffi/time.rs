@@ -1,7 +1,7 @@
 use std::ffi::{c_int, c_uint};
 
-use super::convert::{status, store};
-use super::output::fill;
+use super::convert::status;
+use super::output::{fill, store};
 use crate::abi::*;
 use crate::sys::{clock, time};
 

@@ -1,7 +1,8 @@
 use std::ffi::c_int;
 
-use super::convert::{object, status, store, vacant};
+use super::convert::{object, status, vacant};
 use super::layout::layout;
+use super::output::store;
 use crate::abi::*;
 use crate::handles::tty::{self, Mode, Tty};
 use crate::sys::terminal;

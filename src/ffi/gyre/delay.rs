@@ -1,7 +1,8 @@
 use std::ffi::c_int;
 
 use crate::abi::*;
-use crate::ffi::convert::{required, status, store};
+use crate::ffi::convert::{required, status};
+use crate::ffi::output::store;
 use crate::monitor::{DelayMonitor, Delays};
 use crate::raw::CStruct;
 

@@ -3,7 +3,8 @@ use std::ffi::{c_char, c_int, c_void};
 use libc::FILE;
 
 use crate::abi::*;
-use crate::ffi::convert::{TextOutput, required, status, store};
+use crate::ffi::convert::{required, status};
+use crate::ffi::output::{TextOutput, store};
 use crate::text::symbol;
 use crate::{monitor, sys};
 

@@ -1,7 +1,8 @@
 use std::ffi::{c_int, c_uint};
 
 use crate::abi::*;
-use crate::ffi::convert::{number, status, store};
+use crate::ffi::convert::{number, status};
+use crate::ffi::output::store;
 use crate::pool::Pool;
 
 /// Sets the number of pool threads, 1 to 1024, at any time and from any thread. No job is lost:
