@@ -9,7 +9,7 @@ use crate::abi::*;
 use crate::engine::{Flags, Handle, HandleKind, Loop};
 use crate::raw::{CText, Ptr, Vacant, embeds};
 use crate::sys::address::{LOCAL_NAME_CAPACITY, SocketAddress};
-use crate::sys::{self, socket};
+use crate::sys::{self, file_status, fs, socket};
 
 #[repr(C)]
 pub struct Pipe {
@@ -54,7 +54,8 @@ impl Pipe {
 
     fn remove_bound_file(&self) {
         if let Some(path) = self.bound_path.take().get() {
-            socket::remove_file(path);
+            // Somebody else may have removed it already.
+            let _ = fs::unlink(path);
         }
     }
 
@@ -78,7 +79,10 @@ impl Pipe {
             BOTH => 0o666,
             _ => return Err(Error::EINVAL),
         };
-        socket::add_permissions(path_of(&self.local_address()?)?.get().ok_or(Error::ENOENT)?, bits)
+        let path = path_of(&self.local_address()?)?;
+        let path = path.get().ok_or(Error::ENOENT)?;
+        let mode = file_status::of_file(fs::Target::Path(path))?.st_mode as libc::mode_t;
+        if mode & bits == bits { Ok(()) } else { fs::set_path_mode(path, mode | bits) }
     }
 
     fn start_connecting(&self, address: &SocketAddress) -> Result<()> {

@@ -106,10 +106,10 @@ impl CText {
 
 /// # Safety
 /// `list` is null, or an array of C strings that ends with a null one and lasts for `'a`.
-pub unsafe fn null_terminated_strings<'a>(list: *const *mut c_char) -> impl Iterator<Item = &'a [u8]> {
+pub unsafe fn null_terminated_strings<'a>(list: *const *mut c_char) -> impl Iterator<Item = &'a CStr> {
     // SAFETY: the caller vouches for every entry up to the null one, where this stops.
     (0..).map_while(move |index| unsafe {
         let text = *list.wrapping_add(index).as_ref()?;
-        (!text.is_null()).then(|| CStr::from_ptr(text).to_bytes())
+        (!text.is_null()).then(|| CStr::from_ptr(text))
     })
 }

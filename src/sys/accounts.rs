@@ -56,7 +56,9 @@ impl Group {
             // SAFETY: the entry's name and list lie in a buffer that outlives this closure.
             let (name, members) =
                 unsafe { (copy_field(entry.gr_name)?, null_terminated_strings(entry.gr_mem)) };
-            let members = CArray::collect(members.map(CText::new).chain([Ok(CText::default())]))?;
+            let members = CArray::collect(
+                members.map(|member| CText::new(member.to_bytes())).chain([Ok(CText::default())]),
+            )?;
             Ok(Self { name, id: entry.gr_gid.into(), members })
         })
     }

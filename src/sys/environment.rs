@@ -25,7 +25,7 @@ pub fn with_variable<T>(name: &CStr, read: impl FnOnce(Option<&[u8]>) -> T) -> T
 /// Lends each `NAME=value` to `read`, which must not change the environment.
 pub fn for_each_entry(read: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
     // SAFETY: `environ` is null or such a list, and lasts until the environment changes.
-    unsafe { null_terminated_strings(environ) }.try_for_each(read)
+    unsafe { null_terminated_strings(environ) }.map(CStr::to_bytes).try_for_each(read)
 }
 
 pub fn set_variable(name: &CStr, value: &CStr) -> Result<()> {

@@ -5,7 +5,7 @@
 use std::ffi::c_int;
 use std::os::fd::{FromRawFd, OwnedFd, RawFd};
 
-use super::{Ready, check, retry};
+use super::{MOST_BUFFERS, Ready, check, retry};
 use crate::abi::Result;
 use crate::raw::Buffer;
 
@@ -64,21 +64,20 @@ pub unsafe fn owned(returned: RawFd) -> Result<OwnedFd> {
     check(returned).map(|fd| unsafe { OwnedFd::from_raw_fd(fd) })
 }
 
-/// A descriptor that is good only for holding a place in the table.
-pub fn placeholder() -> Result<OwnedFd> {
-    // SAFETY: the path is a C string, and the descriptor is new.
-    unsafe { owned(libc::open(c"/".as_ptr(), libc::O_RDONLY | libc::O_CLOEXEC)) }
-}
-
 #[inline]
 pub fn read(fd: RawFd, buffer: &Buffer) -> Result<usize> {
     // SAFETY: a `Buffer` is valid memory.
     retry(|| unsafe { libc::read(fd, buffer.base().cast(), buffer.len()) }).map(isize::cast_unsigned)
 }
 
-/// As many of `buffers` as one call accepts.
-pub fn io_vectors(buffers: &[Buffer]) -> (*mut libc::iovec, usize) {
-    (buffers.as_ptr().cast_mut().cast(), buffers.len().min(libc::UIO_MAXIOV as usize))
+/// As many of `buffers` as one system call takes.
+pub(super) fn for_one_call(buffers: &[Buffer]) -> &[Buffer] {
+    &buffers[..buffers.len().min(MOST_BUFFERS)]
+}
+
+/// The same, as the arguments of `writev` and its kin.
+pub(super) fn io_vectors(buffers: &[Buffer]) -> (*const libc::iovec, c_int) {
+    (buffers.as_ptr().cast(), for_one_call(buffers).len() as c_int)
 }
 
 #[inline]
@@ -88,12 +87,13 @@ pub fn write(fd: RawFd, buffers: &[Buffer]) -> Result<usize> {
     retry(|| unsafe {
         match buffers {
             [only] => libc::write(fd, only.base().cast(), only.len()),
-            _ => libc::writev(fd, vectors, count as c_int),
+            _ => libc::writev(fd, vectors, count),
         }
     })
     .map(isize::cast_unsigned)
 }
 
+/// Blocks until a write to `fd` would make progress or fail.
 pub fn wait_until_writable(fd: RawFd) -> Result<()> {
     poll(fd, Ready::WRITE, -1).map(drop)
 }

@@ -7,6 +7,7 @@ use libc::{gid_t, pid_t, uid_t};
 
 use super::{check, retry};
 use crate::abi::Result;
+use crate::raw::null_terminated_strings;
 
 /// The caller's null-terminated array of C strings.
 #[derive(Clone, Copy)]
@@ -27,8 +28,8 @@ impl<'a> Strings<'a> {
     }
 
     pub(super) fn iter(self) -> impl Iterator<Item = &'a CStr> {
-        // SAFETY: `new` promised C strings up to a null, where this stops.
-        (0..).map_while(move |at| unsafe { (*self.0.add(at)).as_ref().map(|text| CStr::from_ptr(text)) })
+        // SAFETY: `new` promised C strings up to a null.
+        unsafe { null_terminated_strings(self.0.cast()) }
     }
 }
 

@@ -1,12 +1,12 @@
 //! Operations on any socket.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::c_int;
 use std::os::fd::RawFd;
 
 use libc::socklen_t;
 
 use super::address::SocketAddress;
-use super::fd::io_vectors;
+use super::fd::for_one_call;
 use super::{check, retry};
 use crate::abi::{HandleType, Result};
 use crate::raw::Buffer;
@@ -82,33 +82,20 @@ pub fn receive(fd: RawFd, buffer: &Buffer, flags: c_int) -> Result<usize> {
 /// The same as `write`, without the kernel's detour through the file layer.
 #[inline]
 pub fn send(fd: RawFd, buffers: &[Buffer], flags: c_int) -> Result<usize> {
-    // SAFETY: a `Buffer` is valid memory, and is laid out like an `iovec`. All zeros is an empty message.
+    // SAFETY: a `Buffer` is valid memory.
     retry(|| unsafe {
-        if let [only] = buffers {
-            return libc::send(fd, only.base().cast(), only.len(), flags);
+        match buffers {
+            [only] => libc::send(fd, only.base().cast(), only.len(), flags),
+            _ => libc::sendmsg(fd, &message(for_one_call(buffers)), flags),
         }
-        let mut message: libc::msghdr = std::mem::zeroed();
-        (message.msg_iov, message.msg_iovlen) = io_vectors(buffers);
-        libc::sendmsg(fd, &message, flags)
     })
     .map(isize::cast_unsigned)
 }
 
-/// Adds permission bits to the file that a local socket is bound to.
-pub fn add_permissions(path: &CStr, bits: libc::mode_t) -> Result<()> {
-    // SAFETY: `stat` is plain integers, and the path is a C string.
-    unsafe {
-        let mut status: libc::stat = std::mem::zeroed();
-        check(libc::stat(path.as_ptr(), &mut status))?;
-        if status.st_mode & bits != bits {
-            check(libc::chmod(path.as_ptr(), status.st_mode | bits))?;
-        }
-    }
-    Ok(())
-}
-
-/// Removes the file that a local socket is bound to, if it is still there.
-pub fn remove_file(path: &CStr) {
-    // SAFETY: the path is a C string.
-    unsafe { libc::unlink(path.as_ptr()) };
+/// The header of a message in `buffers`, which are laid out like `iovec`s.
+pub(super) fn message(buffers: &[Buffer]) -> libc::msghdr {
+    // SAFETY: a header is numbers and pointers, for which zero is valid.
+    let mut message: libc::msghdr = unsafe { std::mem::zeroed() };
+    (message.msg_iov, message.msg_iovlen) = (buffers.as_ptr().cast_mut().cast(), buffers.len() as _);
+    message
 }

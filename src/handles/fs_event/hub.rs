@@ -15,7 +15,7 @@ use crate::abi::{Error, Result};
 use crate::engine::{IoWatcher, Loop, Service};
 use crate::raw::{Ptr, embeds};
 use crate::sys::Ready;
-use crate::sys::inotify::Notice;
+use crate::sys::file_notices::Notice;
 
 const READ_SIZE: usize = 16 * 1024;
 /// Enough to empty the kernel's queue at its usual limit, but a flood cannot keep the loop here.

@@ -8,8 +8,8 @@ use super::watches::{SubscriptionId, Watches};
 use crate::abi::{Error, Result, UV_CHANGE, UV_RENAME};
 use crate::raw::Ptr;
 use crate::raw::alloc::try_c_string;
+use crate::sys::file_notices::{Notice, WatchId};
 use crate::sys::fs;
-use crate::sys::inotify::{Notice, WatchId};
 
 /// The arguments of one callback.
 pub struct Report {

@@ -15,8 +15,8 @@ use std::iter::successors;
 use super::watches::{SubscriptionId, Watches};
 use crate::abi::{Error, Result, UV_DIRENT_DIR, UV_DIRENT_UNKNOWN};
 use crate::raw::alloc::{try_c_string, try_push, try_slice};
+use crate::sys::file_notices::{Notice, WatchId};
 use crate::sys::fs::{Entry, Folder};
-use crate::sys::inotify::{Notice, WatchId};
 
 #[derive(Default)]
 struct Node {

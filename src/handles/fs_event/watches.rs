@@ -6,7 +6,7 @@ use std::os::fd::RawFd;
 
 use crate::abi::{Error, Result};
 use crate::raw::alloc::try_reserve;
-use crate::sys::inotify::{Notices, Notifier, WatchId};
+use crate::sys::file_notices::{Notices, Notifier, WatchId};
 
 /// Names the time from one start of a handle to its stop. Later starts get higher numbers.
 pub type SubscriptionId = u64;

@@ -36,7 +36,7 @@ impl Overload {
     }
 
     fn restock(&self) {
-        self.reserve.set(self.reserve.take().or_else(|| sys::fd::placeholder().ok()));
+        self.reserve.set(self.reserve.take().or_else(|| sys::fs::open(c"/", libc::O_RDONLY, 0).ok()));
     }
 
     pub fn relieve(listener: Ptr<Stream>) {

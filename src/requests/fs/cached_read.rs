@@ -17,7 +17,7 @@ use super::{FsRequest, Input, Operation};
 use crate::abi::{Error, Result};
 use crate::engine::{Loop, Request, Service};
 use crate::raw::{Buffer, BufferList, Ptr};
-use crate::sys::{file_shortcuts, file_status, fs};
+use crate::sys::{MOST_BUFFERS, file_shortcuts, file_status, fs};
 
 /// Copying more would hold the loop up for longer than the trip to the pool takes.
 const LARGEST_READ: usize = 128 * 1024;
@@ -128,7 +128,7 @@ fn read_from_cache(file: RawFd, buffers: &BufferList, offset: Option<i64>) -> Re
     // With an offset, the read itself refuses streams.
     let start = offset.map_or_else(|| fs::position(file), Ok)?;
     let wanted = Buffer::total_len(buffers.remaining());
-    if !(1..=LARGEST_READ).contains(&wanted) || buffers.remaining().len() > fs::MOST_BUFFERS {
+    if !(1..=LARGEST_READ).contains(&wanted) || buffers.remaining().len() > MOST_BUFFERS {
         return Ok(Attempt::Failed);
     }
     if file_shortcuts::bypasses_cache(file)? {

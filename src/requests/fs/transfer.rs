@@ -4,7 +4,7 @@ use std::os::fd::RawFd;
 
 use crate::abi::{Error, Result};
 use crate::raw::alloc::try_slice;
-use crate::sys::{file_shortcuts, fs};
+use crate::sys::{fd, file_shortcuts, fs};
 
 /// The kernel refuses lengths that overflow an offset, and moves under 2 GiB at a time anyway.
 const LARGEST_STEP: usize = 1 << 30;
@@ -48,7 +48,7 @@ impl Transfer {
                         return Ok(());
                     }
                 }
-                Err(Error::EAGAIN) => fs::wait_until_writable(self.to)?,
+                Err(Error::EAGAIN) => fd::wait_until_writable(self.to)?,
                 Err(error) => return Err(error),
             }
         }
@@ -78,7 +78,7 @@ impl Transfer {
                     self.advance(count);
                     bytes = &bytes[count..];
                 }
-                Err(Error::EAGAIN) => fs::wait_until_writable(self.to)?,
+                Err(Error::EAGAIN) => fd::wait_until_writable(self.to)?,
                 Err(error) => return Err(error),
             }
         }

@@ -1,20 +1,16 @@
 //! Opening files and moving their bytes. Without an offset, a call uses and moves the file position.
 
 use std::ffi::{CStr, c_int};
-use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{OwnedFd, RawFd};
 
 use crate::abi::{Error, Result};
 use crate::raw::Buffer;
+use crate::sys::fd::{self, io_vectors, owned};
 use crate::sys::{check, retry};
 
-/// One system call takes no more than this.
-pub const MOST_BUFFERS: usize = libc::UIO_MAXIOV as usize;
-
 pub fn open(path: &CStr, flags: c_int, mode: libc::mode_t) -> Result<OwnedFd> {
-    // SAFETY: the path is terminated.
-    let fd = retry(|| unsafe { libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, mode) })?;
-    // SAFETY: the descriptor is new, so nothing else owns it.
-    Ok(unsafe { OwnedFd::from_raw_fd(fd) })
+    // SAFETY: the path is terminated, and the descriptor is new.
+    unsafe { owned(retry(|| libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, mode))?) }
 }
 
 /// Closes a descriptor that the caller owns, and reports what `OwnedFd` would swallow.
@@ -27,14 +23,9 @@ pub fn close(fd: RawFd) -> Result<()> {
     }
 }
 
-/// As many of `buffers` as one system call takes.
-pub(in crate::sys) fn as_vectors(buffers: &[Buffer]) -> (*const libc::iovec, c_int) {
-    (buffers.as_ptr().cast(), buffers.len().min(MOST_BUFFERS) as c_int)
-}
-
 /// Reads once. A signal ends it with `EINTR`, which is how programs break out of a read from a terminal.
 pub fn read(fd: RawFd, buffers: &[Buffer], offset: Option<i64>) -> Result<usize> {
-    let (vectors, count) = as_vectors(buffers);
+    let (vectors, count) = io_vectors(buffers);
     // SAFETY: a `Buffer` describes valid memory, and is laid out like an `iovec`.
     let count = unsafe {
         match (buffers, offset) {
@@ -49,14 +40,13 @@ pub fn read(fd: RawFd, buffers: &[Buffer], offset: Option<i64>) -> Result<usize>
 
 /// Writes once, perhaps only a part.
 pub fn write(fd: RawFd, buffers: &[Buffer], offset: Option<i64>) -> Result<usize> {
-    let (vectors, count) = as_vectors(buffers);
+    let Some(offset) = offset else { return fd::write(fd, buffers) };
+    let (vectors, count) = io_vectors(buffers);
     // SAFETY: a `Buffer` describes valid memory, and is laid out like an `iovec`.
     retry(|| unsafe {
-        match (buffers, offset) {
-            ([only], None) => libc::write(fd, only.base().cast(), only.len()),
-            ([only], Some(offset)) => libc::pwrite(fd, only.base().cast(), only.len(), offset),
-            (_, None) => libc::writev(fd, vectors, count),
-            (_, Some(offset)) => libc::pwritev(fd, vectors, count, offset),
+        match buffers {
+            [only] => libc::pwrite(fd, only.base().cast(), only.len(), offset),
+            _ => libc::pwritev(fd, vectors, count, offset),
         }
     })
     .map(isize::cast_unsigned)
@@ -77,13 +67,6 @@ pub fn read_bytes(fd: RawFd, bytes: &mut [u8], offset: Option<i64>) -> Result<us
 pub fn write_bytes(fd: RawFd, bytes: &[u8]) -> Result<usize> {
     // SAFETY: the kernel reads within the slice.
     retry(|| unsafe { libc::write(fd, bytes.as_ptr().cast(), bytes.len()) }).map(isize::cast_unsigned)
-}
-
-/// Blocks until a write to `fd` would make progress or fail.
-pub fn wait_until_writable(fd: RawFd) -> Result<()> {
-    let mut request = libc::pollfd { fd, events: libc::POLLOUT, revents: 0 };
-    // SAFETY: there is one entry, as stated.
-    retry(|| unsafe { libc::poll(&mut request, 1, -1) }).map(drop)
 }
 
 /// The file position. Pipes, sockets and terminals have none, and give `ESPIPE`.

@@ -1,11 +1,12 @@
 //! Making, removing and resolving names.
 
 use std::ffi::{CStr, CString};
-use std::os::fd::{FromRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 
 use crate::abi::{Error, Result};
 use crate::raw::alloc::try_c_string;
-use crate::sys::{check, last_error, retry};
+use crate::sys::fd::owned;
+use crate::sys::{last_error, retry};
 
 const PATH_MAX: usize = libc::PATH_MAX as usize;
 
@@ -70,8 +71,5 @@ pub fn make_unique_folder(template: &mut [u8]) -> Result<()> {
 pub fn make_unique_file(template: &mut [u8]) -> Result<OwnedFd> {
     assert_eq!(template.last(), Some(&0));
     // SAFETY: the template is terminated and writable, and nothing else owns the new descriptor.
-    unsafe {
-        check(libc::mkostemp(template.as_mut_ptr().cast(), libc::O_CLOEXEC))
-            .map(|fd| OwnedFd::from_raw_fd(fd))
-    }
+    unsafe { owned(libc::mkostemp(template.as_mut_ptr().cast(), libc::O_CLOEXEC)) }
 }

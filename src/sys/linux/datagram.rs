@@ -46,10 +46,7 @@ impl Incoming {
 }
 
 fn header(buffers: &[Buffer], address: Option<&SocketAddress>) -> msghdr {
-    // SAFETY: a header is numbers and pointers, for which zero is valid.
-    let mut header: msghdr = unsafe { zeroed() };
-    header.msg_iov = buffers.as_ptr().cast_mut().cast();
-    header.msg_iovlen = buffers.len() as _;
+    let mut header = socket::message(buffers);
     if let Some((name, length)) = address.map(SocketAddress::as_c) {
         (header.msg_name, header.msg_namelen) = (name.cast_mut().cast(), length);
     }

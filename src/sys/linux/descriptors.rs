@@ -6,8 +6,8 @@ use std::ptr::null_mut;
 
 use crate::abi::Result;
 use crate::raw::Buffer;
-use crate::sys::fd::{io_vectors, owned};
-use crate::sys::{check, retry};
+use crate::sys::fd::{for_one_call, owned};
+use crate::sys::{check, retry, socket};
 
 const NONBLOCKING_SOCKET: c_int = libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK;
 
@@ -57,9 +57,7 @@ struct Rights<const COUNT: usize> {
 }
 
 fn message<T>(buffers: &[Buffer], control: &mut T) -> libc::msghdr {
-    // SAFETY: it is plain integers and pointers.
-    let mut message: libc::msghdr = unsafe { std::mem::zeroed() };
-    (message.msg_iov, message.msg_iovlen) = io_vectors(buffers);
+    let mut message = socket::message(for_one_call(buffers));
     (message.msg_control, message.msg_controllen) = (std::ptr::from_mut(control).cast(), size_of::<T>());
     message
 }

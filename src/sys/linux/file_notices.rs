@@ -1,12 +1,13 @@
-//! Notices of changes to files.
+//! Notices of changes to files, through inotify.
 
 use std::ffi::{CStr, c_int};
 use std::mem::offset_of;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 
 use crate::abi::{Result, UV_CHANGE, UV_RENAME};
+use crate::sys::fd::owned;
 use crate::sys::fs::read_bytes;
-use crate::sys::{check, retry};
+use crate::sys::retry;
 
 const CHANGES: u32 = libc::IN_MODIFY | libc::IN_ATTRIB;
 const RENAMES: u32 =
@@ -22,10 +23,7 @@ pub struct Notifier(OwnedFd);
 impl Notifier {
     pub fn new() -> Result<Self> {
         // SAFETY: no memory is involved, and nothing else owns the new descriptor.
-        unsafe {
-            check(libc::inotify_init1(libc::IN_NONBLOCK | libc::IN_CLOEXEC))
-                .map(|fd| Self(OwnedFd::from_raw_fd(fd)))
-        }
+        unsafe { owned(libc::inotify_init1(libc::IN_NONBLOCK | libc::IN_CLOEXEC)) }.map(Self)
     }
 
     pub fn fd(&self) -> RawFd {

@@ -5,8 +5,7 @@ use std::ptr::null_mut;
 
 use crate::abi::Result;
 use crate::raw::Buffer;
-use crate::sys::fd::status_flags;
-use crate::sys::fs::as_vectors;
+use crate::sys::fd::{io_vectors, status_flags};
 use crate::sys::{check, retry};
 
 /// Whether reads go straight to the device, so that even [`read_cached`] waits for it.
@@ -16,7 +15,7 @@ pub fn bypasses_cache(fd: RawFd) -> Result<bool> {
 
 /// Reads up to the first byte that is not in the page cache. If that is the very first, it gives `EAGAIN`.
 pub fn read_cached(fd: RawFd, buffers: &[Buffer], offset: Option<i64>) -> Result<usize> {
-    let (vectors, count) = as_vectors(buffers);
+    let (vectors, count) = io_vectors(buffers);
     // SAFETY: a `Buffer` describes valid memory, and is laid out like an `iovec`.
     check(unsafe { libc::preadv2(fd, vectors, count, offset.unwrap_or(-1), libc::RWF_NOWAIT) })
         .map(isize::cast_unsigned)

@@ -1,31 +1,21 @@
 //! Reading the text files of /proc and /sys.
 
 use std::ffi::CStr;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::str::FromStr;
 
 use crate::abi::Result;
 use crate::raw::alloc::try_reserve;
-use crate::sys::retry;
+use crate::sys::fs;
 use crate::sys::thread::uncancellable;
-
-fn open(path: &CStr) -> Result<OwnedFd> {
-    // SAFETY: the path is a C string, and the new descriptor has no other owner.
-    unsafe {
-        retry(|| libc::open(path.as_ptr(), libc::O_RDONLY | libc::O_CLOEXEC))
-            .map(|fd| OwnedFd::from_raw_fd(fd))
-    }
-}
 
 /// Reads until the buffer is full or the file ends.
 fn fill<'a>(file: &OwnedFd, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
     let mut filled = 0;
     while filled < buffer.len() {
-        let rest = &mut buffer[filled..];
-        // SAFETY: the pointer and length are those of `rest`.
-        match retry(|| unsafe { libc::read(file.as_raw_fd(), rest.as_mut_ptr().cast(), rest.len()) })? {
+        match fs::read_bytes(file.as_raw_fd(), &mut buffer[filled..], None)? {
             0 => break,
-            count => filled += count as usize,
+            count => filled += count,
         }
     }
     Ok(&buffer[..filled])
@@ -33,12 +23,12 @@ fn fill<'a>(file: &OwnedFd, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
 
 /// As much of the file as fits, without allocating.
 pub fn read_start<'a>(path: &CStr, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
-    uncancellable(|| fill(&open(path)?, buffer))
+    uncancellable(|| fill(&fs::open(path, libc::O_RDONLY, 0)?, buffer))
 }
 
 pub fn read_all(path: &CStr) -> Result<Vec<u8>> {
     uncancellable(|| {
-        let (file, mut text, mut buffer) = (open(path)?, Vec::new(), [0; 4096]);
+        let (file, mut text, mut buffer) = (fs::open(path, libc::O_RDONLY, 0)?, Vec::new(), [0; 4096]);
         while let piece @ [_, ..] = fill(&file, &mut buffer)? {
             try_reserve(&mut text, piece.len())?;
             text.extend_from_slice(piece);

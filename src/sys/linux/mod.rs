@@ -6,12 +6,13 @@ mod cpus;
 pub mod datagram;
 mod descriptors;
 mod epoll;
+pub mod file_notices;
 pub mod file_shortcuts;
 pub mod file_status;
-pub mod inotify;
 mod interfaces;
 mod introspection;
 mod kernel_text;
+mod limits;
 mod machine;
 pub mod multicast;
 mod random;
@@ -31,6 +32,7 @@ pub use descriptors::{
 pub use epoll::{Event, PEER_CLOSED_EVENT, Poller, Waker};
 pub use interfaces::{InterfaceAddress, interface_addresses};
 pub use introspection::{coarse_now, file_holding, is_privileged, process_exists, program_name, thread_id};
+pub use limits::{MOST_BUFFERS, SIGNALS};
 pub use machine::{
     USAGE_OF_THREAD, free_memory, load_averages, resident_memory, total_memory, uptime_seconds,
     with_executable_path,

@@ -1,18 +1,17 @@
 //! What it takes to open a descriptor's file a second time.
 
-use std::ffi::{c_int, c_uint};
+use std::ffi::{CStr, c_int, c_uint};
 use std::io::Write;
 use std::os::fd::{OwnedFd, RawFd};
 
-use crate::abi::Result;
-use crate::sys::fd::owned;
+use crate::abi::{Error, Result};
+use crate::sys::fs;
 
 /// Opens the same end of a pipe again, for status flags of its own.
 pub fn reopen_pipe(fd: RawFd, flags: c_int) -> Result<OwnedFd> {
     let mut path = [0; 32];
     write!(&mut path[..], "/proc/self/fd/{fd}")?;
-    // SAFETY: the longest such path leaves NULs after it, and the descriptor is new.
-    unsafe { owned(libc::open(path.as_ptr().cast(), flags | libc::O_CLOEXEC)) }
+    fs::open(CStr::from_bytes_until_nul(&path).map_err(|_| Error::ENAMETOOLONG)?, flags, 0)
 }
 
 pub fn is_pty_master(fd: RawFd) -> bool {

@@ -8,10 +8,8 @@ use std::ffi::c_int;
 pub use disposition::{Span, catch, release};
 pub use inbox::{Arrival, Inbox};
 
+pub use super::SIGNALS;
 use crate::abi::{Error, Result};
-
-/// How many signals there are, the real-time ones included.
-pub const SIGNALS: usize = 64;
 
 /// A signal number that is in range.
 #[derive(Clone, Copy, PartialEq, Eq)]
