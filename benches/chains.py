@@ -1,11 +1,15 @@
-"""Chains of ticks and of immediates, beside the same chains in Node on libuv."""
+"""Chains of ticks and of immediates, beside the same chains in Node on libuv.
+
+A loop that watches no descriptor makes no system call. The last row shows what one costs; there the
+target is only to be no slower.
+"""
 
 from functools import partial
 from statistics import median
 
 from measure import HERE, Section, alternate, sample
 
-TARGETS = {"tick_chain": 5, "immediate_chain": 2}
+TARGETS = {"tick_chain": 5, "immediate_chain": 2, "immediates_and_socket": 1}
 MOST_PAIRS = 15
 
 

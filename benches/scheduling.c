@@ -19,17 +19,11 @@ static void next_immediate_of_chain(gyre_task_t* link) {
   if (!bench_expired_at(++count)) OK(gyre_set_immediate(link, next_immediate_of_chain));
 }
 
-/* A listening socket has each iteration ask the kernel for events, as it must in Node. */
 static void run_chain(gyre_task_cb first) {
-  static http_server_t unvisited;
-  OK(http_server_start(&unvisited, loop, NULL));
-  uv_unref((uv_handle_t*) &unvisited.listener);
   bench_start();
   first(&task);
   OK(uv_run(loop, UV_RUN_DEFAULT));
   bench_stop(count);
-  http_server_stop(&unvisited);
-  OK(uv_run(loop, UV_RUN_DEFAULT));
 }
 
 BENCH(tick_chain) {
@@ -38,6 +32,16 @@ BENCH(tick_chain) {
 
 BENCH(immediate_chain) {
   run_chain(next_immediate_of_chain);
+}
+
+/* With a socket to watch, each iteration must ask the kernel for events. */
+BENCH(immediates_and_socket) {
+  static http_server_t unvisited;
+  OK(http_server_start(&unvisited, loop, NULL));
+  uv_unref((uv_handle_t*) &unvisited.listener);
+  run_chain(next_immediate_of_chain);
+  http_server_stop(&unvisited);
+  OK(uv_run(loop, UV_RUN_DEFAULT));
 }
 
 /* One client on another thread, with a new connection for each request. */

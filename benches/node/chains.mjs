@@ -3,11 +3,15 @@
 //   node chains.mjs CASE   prints one line of JSON: the figures of measure.py's Sample
 //
 // BENCH_MS sets the measured period (default 600), which follows a warm-up of half that length.
+import { once } from 'node:events';
+import net from 'node:net';
+
 const PERIOD_MS = Number(process.env.BENCH_MS ?? 600);
 const LINKS_PER_CLOCK_READING = 1024;
 const QUEUES = new Map([
   ['tick_chain', process.nextTick],
   ['immediate_chain', setImmediate],
+  ['immediates_and_socket', setImmediate],
 ]);
 
 const queue = QUEUES.get(process.argv[2]);
@@ -26,6 +30,9 @@ const runChain = (ms) =>
     });
   });
 
+if (process.argv[2] === 'immediates_and_socket') {
+  await once(net.createServer().listen(0, '127.0.0.1').unref(), 'listening');
+}
 await runChain(PERIOD_MS / 2);
 const cpuBefore = process.cpuUsage();
 const start = performance.now();
