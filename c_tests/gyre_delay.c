@@ -217,7 +217,8 @@ TEST(bad_arguments_are_refused) {
   create(1000);
   EQ(gyre_delay_snapshot(delay, NULL), UV_EINVAL);
   EQ(gyre_delay_percentile(delay, 50, NULL), UV_EINVAL);
-  for (size_t i = 0; i < COUNT(percents); i++) EQ(gyre_delay_percentile(delay, percents[i], &value), UV_EINVAL);
+  for (size_t i = 0; i < COUNT(percents); i++)
+    EQ(gyre_delay_percentile(delay, percents[i], &value), UV_EINVAL);
 }
 
 static _Atomic uint64_t worst_seen;

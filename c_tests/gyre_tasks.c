@@ -47,7 +47,8 @@ TEST(a_queued_task_is_busy_and_keeps_its_callback) {
   for (size_t first = 0; first < COUNT(queues); first++) {
     OK(queues[first](task, mark_task));
     EQ(gyre_task_is_queued(task), 1);
-    for (size_t second = 0; second < COUNT(queues); second++) EQ(queues[second](task, must_not_run), UV_EBUSY);
+    for (size_t second = 0; second < COUNT(queues); second++)
+      EQ(queues[second](task, must_not_run), UV_EBUSY);
     run_loop();
   }
   STREQ(trace(), "once once once");
@@ -135,9 +136,11 @@ TEST(queues_drain_after_request_and_close_callbacks) {
   uv_write_t writes[] = {{.data = "write"}, {.data = "write"}};
   uv_buf_t text = text_buffer("x");
   int peer = open_with_peer(&pipe, 0);
-  for (size_t i = 0; i < COUNT(jobs); i++) OK(uv_queue_work(test_loop(), &jobs[i], do_no_work, deferring_work));
+  for (size_t i = 0; i < COUNT(jobs); i++)
+    OK(uv_queue_work(test_loop(), &jobs[i], do_no_work, deferring_work));
   run_loop();
-  for (size_t i = 0; i < COUNT(writes); i++) OK(uv_write(&writes[i], STREAM(&pipe), &text, 1, deferring_write));
+  for (size_t i = 0; i < COUNT(writes); i++)
+    OK(uv_write(&writes[i], STREAM(&pipe), &text, 1, deferring_write));
   run_loop();
   OK(uv_timer_init(test_loop(), &timer));
   pipe.data = "close";
