@@ -42,4 +42,4 @@ bench-python: python-package $(BUILD)/bench/callback_chain
 lint-python: $(PYTHON_TOOLS)
 	$(VENV)/bin/ruff check --no-cache
 	$(VENV)/bin/ruff format --no-cache --diff --quiet
-	$(VENV)/bin/mypy --cache-dir $(BUILD)/python/mypy $(PYTHON_SOURCES)
+	@$(VENV)/bin/mypy --cache-dir $(BUILD)/python/mypy $(PYTHON_SOURCES)

@@ -26,9 +26,9 @@ def test_a_callbacks_exception_comes_out_of_run_which_can_resume(loop):
 
 
 def test_further_exceptions_are_logged_and_an_exit_wins(loop, caplog):
-    loop.next_tick(fail, KeyError())
-    loop.next_tick(sys.exit, 3)
-    loop.next_tick(fail, IndexError())
+    loop.set_immediate(fail, KeyError())
+    loop.set_immediate(sys.exit, 3)
+    loop.set_immediate(fail, IndexError())
     with pytest.raises(SystemExit):
         loop.run()
     assert [record.exc_info[0] for record in caplog.records] == [KeyError, IndexError]

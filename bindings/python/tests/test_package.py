@@ -76,8 +76,8 @@ with gyre.Loop() as loop:
 
 
 def test_the_command_runs_programs_on_the_packages_library():
-    maps = subprocess.check_output([COMMAND, "run", "cat", "/proc/self/maps"], text=True)
-    assert str(LIBRARY) in maps
+    process = subprocess.run([COMMAND, "run", "cat", "/proc/self/maps"], capture_output=True, text=True)
+    assert (process.returncode, str(LIBRARY) in process.stdout) == (0, True)
 
 
 def test_the_example(tmp_path):

@@ -129,6 +129,22 @@ def test_exit_waits_for_a_running_job(python, start):
     assert outcome(process) == (0, "finished\n", "")
 
 
+def test_a_daemon_thread_that_runs_its_loop_during_exit_ends_quietly(python):
+    process = python("""
+    made = threading.Event()
+    def serve():
+        loop = gyre.Loop()
+        loop.queue_work(lambda: (made.set(), thread.join(), print("ended")))
+        while not loop.closed:
+            time.sleep(0.01)
+        loop.run()
+    thread = threading.Thread(target=serve, daemon=True)
+    thread.start()
+    made.wait()
+    """)
+    assert outcome(process) == (0, "ended\n", "")
+
+
 def test_a_forked_child_makes_its_own_loop_and_leaves_the_parents_alone(python):
     process = python("""
     import warnings; warnings.simplefilter("ignore", DeprecationWarning)

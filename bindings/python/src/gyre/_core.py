@@ -63,6 +63,7 @@ class Core:
         # The thread that may call, which is none once the loop is closed or inherited through a fork.
         self.caller: int | None = self.thread
         self.inherited = False
+        self.evicted = False
         self.failure: BaseException | None = None
         self.tick_budget = 0
         self.spare_timers: list[Pointer] = []
@@ -78,6 +79,8 @@ class Core:
             self.refuse()
 
     def refuse(self) -> NoReturn:
+        if self.evicted and self.thread == get_ident():
+            raise SystemExit  # Ends a daemon thread quietly, as the interpreter exits.
         if self.inherited:
             raise ClosedError("the loop belongs to the parent process; make a new one after a fork")
         if self.closed:

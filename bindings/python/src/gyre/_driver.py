@@ -120,9 +120,10 @@ class Driver:
         with suppress(ClosedError):
             self.post(sys.exit, ())
         # A thread that is stuck in a callback is in Python, which deals with it as with any daemon.
-        if self._busy.acquire(timeout=EXIT_PATIENCE_SECONDS):
+        has_left = self._busy.acquire(timeout=EXIT_PATIENCE_SECONDS)
+        self.core.evicted, self.core.caller = True, None
+        if has_left:
             self._busy.release()
-        self.core.caller = None
 
     def disown(self) -> None:
         """The child shares the parent's descriptors and has none of its jobs, so it must keep off."""
