@@ -1,6 +1,6 @@
 //! What the monitor needs to know about the process and its threads.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStringExt;
 
 use crate::sys::clock;
@@ -26,8 +26,13 @@ pub fn process_exists(pid: u64) -> bool {
     std::path::Path::new(&format!("/proc/{pid}")).exists()
 }
 
+/// The name of the file that was executed. The kernel's name for the process is also its first
+/// thread's, which runtimes change to things like "MainThread".
 pub fn program_name() -> Vec<u8> {
-    std::fs::read("/proc/self/comm").map(|name| name.trim_ascii_end().to_vec()).unwrap_or_default()
+    // SAFETY: AT_EXECFN is null or a C string that lasts as long as the process.
+    let path =
+        unsafe { (libc::getauxval(libc::AT_EXECFN) as *const c_char).as_ref().map(|it| CStr::from_ptr(it)) };
+    path.and_then(|path| path.to_bytes().rsplit(|&byte| byte == b'/').next()).unwrap_or_default().to_vec()
 }
 
 /// The executable or library that `address` is in, and the address as that file has it.
