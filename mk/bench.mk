@@ -1,7 +1,7 @@
 # Benchmarks beside the real libuv. `make bench` runs every section and `make bench-SECTION` one;
 # BENCH=regex selects rows by name. A section fails if one of its rows misses its target.
 
-BENCH_SECTIONS := compare pause rivals latency growth spinning jobs go python chains fairness
+BENCH_SECTIONS := compare pause rivals latency growth spinning jobs go python chains fairness monitor
 BENCH_TARGETS := $(addprefix bench-,$(BENCH_SECTIONS))
 BENCH_HARNESS := $(wildcard benches/harness/*)
 

@@ -3,6 +3,8 @@
 #![deny(unsafe_code)]
 
 mod figures;
+#[cfg(test)]
+mod fuzz;
 mod options;
 mod process;
 mod run;

@@ -1,7 +1,5 @@
 //! What /proc says of another process.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 /// How /proc names an arena, among a process's descriptors and its mappings.
@@ -63,6 +61,6 @@ fn parse_mapping(line: &[u8]) -> Option<Mapping> {
         start: hexadecimal(start)?,
         end: hexadecimal(end)?,
         offset: hexadecimal(str::from_utf8(offset).ok()?)?,
-        file: OsStr::from_bytes(file.trim_ascii_start()).into(),
+        file: String::from_utf8_lossy(file.trim_ascii_start()).replace(r"\012", "\n").into(),
     })
 }

@@ -11,6 +11,7 @@ use elf::symbol::Symbol;
 use elf::{ElfStream, string_table::StringTable, symbol::SymbolTable};
 
 use crate::process;
+use crate::text::printable;
 
 /// No table is larger than its file, so this bounds what a file can make us read.
 const LARGEST_FILE: u64 = 2 << 30;
@@ -58,7 +59,7 @@ impl Names {
         if self.0.len() >= MOST_NAMES_KEPT {
             self.0.clear();
         }
-        self.0.entry(function.clone()).or_insert_with(|| function.name()).clone()
+        self.0.entry(function.clone()).or_insert_with(|| printable(&function.name())).clone()
     }
 }
 

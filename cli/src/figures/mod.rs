@@ -36,7 +36,7 @@ impl LoopId {
 
 impl fmt::Display for LoopId {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}[{}] loop {}", self.program, self.pid, self.number)
+        write!(out, "{}[{}] loop {}", crate::text::printable(&self.program), self.pid, self.number)
     }
 }
 

@@ -36,16 +36,24 @@ fn on_pool(reading: &Reading) -> Option<String> {
     let (kind, jobs) = (reading.totals.jobs_by_kind())
         .filter(|(_, jobs)| jobs.mean_wait() >= LONG_MEAN_WAIT.max(jobs.mean_run() / 2))
         .max_by_key(|(_, jobs)| jobs.wait_time)?;
-    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
-    let caveat = if kind == "work" && reading.pool_threads >= cores {
-        format!(" if they block; if they compute, the limit is the {} here", counted(cores, "core"))
-    } else {
-        String::new()
+    let (threads, cores) =
+        (reading.pool_threads, std::thread::available_parallelism().map_or(1, usize::from));
+    let remedy = match kind {
+        "file" if reading.file_lane_threads != 0 => {
+            format!("Raise GYRE_FS_THREADS from {}", reading.file_lane_threads)
+        }
+        "file" if jobs.run_time < reading.totals.all_jobs().run_time / 2 => {
+            "They queued behind other work: set GYRE_FS_THREADS=2 to give them threads of their own".into()
+        }
+        "work" if threads >= cores as u64 => format!(
+            "Raise UV_THREADPOOL_SIZE from {threads} if they block; if they compute, the limit is this machine's {}",
+            counted(cores as u64, "core")
+        ),
+        _ => format!("Raise UV_THREADPOOL_SIZE from {threads}"),
     };
     Some(format!(
-        "Pool jobs ({kind}) waited {} on average for a thread. Raise UV_THREADPOOL_SIZE from {}{caveat}.",
-        duration(jobs.mean_wait()),
-        reading.pool_threads,
+        "Pool jobs ({kind}) waited {} on average for a thread. {remedy}.",
+        duration(jobs.mean_wait())
     ))
 }
 

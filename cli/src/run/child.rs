@@ -43,6 +43,8 @@ impl Child {
             let mut should_stop = false;
             while let Some(status) = self.next_change() {
                 if status.code().is_some() || status.signal().is_some() {
+                    // The report could block, and must not make us deaf to these.
+                    self.signals.release([SIGHUP, SIGINT, SIGQUIT, SIGTERM]);
                     return status;
                 }
                 stopped_by = status.stopped_signal();

@@ -6,15 +6,15 @@ use prometheus::{CounterVec, GaugeVec, Opts, Registry, Result, TextEncoder};
 
 use super::collector::Snapshot;
 use crate::figures::{Reading, Totals};
-use crate::text::seconds;
+use crate::text::{printable, seconds};
 
 pub fn render(snapshot: &Snapshot) -> Result<String> {
     let registry = Registry::new();
     let mut families = Families { registry: &registry, gauges: HashMap::new(), counters: HashMap::new() };
     for (reading, recent) in &snapshot.live {
         let (id, thread) = (&reading.id, reading.thread());
-        let (pid, number) = (id.pid.to_string(), id.number.to_string());
-        let labels = [("program", &*id.program), ("pid", &pid), ("loop", &number), ("thread", thread)];
+        let (program, pid, number) = (printable(&id.program), id.pid.to_string(), id.number.to_string());
+        let labels = [("program", &*program), ("pid", &pid), ("loop", &number), ("thread", thread)];
         families.add_state(&labels, reading, recent)?;
         families.add_totals(&labels, &reading.totals)?;
     }

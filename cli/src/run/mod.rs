@@ -2,13 +2,13 @@
 
 mod advice;
 mod child;
-mod collector;
+pub mod collector;
 mod http;
-mod json;
-mod metrics;
+pub mod json;
+pub mod metrics;
 mod preload;
-mod report;
-mod stalls;
+pub mod report;
+pub mod stalls;
 
 use std::fs::File;
 use std::net::{SocketAddr, TcpListener};
@@ -78,7 +78,7 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Failure> {
 }
 
 /// In a PID namespace with its parent's /proc, our process has another number there.
-fn path_for_others(file: &File) -> Result<std::path::PathBuf, String> {
+pub fn path_for_others(file: &File) -> Result<std::path::PathBuf, String> {
     let us = std::fs::canonicalize("/proc/self").map_err(|error| format!("cannot use /proc: {error}"))?;
     Ok(us.join(format!("fd/{}", file.as_raw_fd())))
 }

@@ -4,7 +4,7 @@ use super::advice::advice;
 use super::collector::Summary;
 use crate::figures::Reading;
 use crate::symbols::Names;
-use crate::text::{MILLISECOND, counted, duration, percent, printable, table};
+use crate::text::{MILLISECOND, counted, duration, percent, table};
 
 const MOST_LOOPS: usize = 8;
 const MOST_CALLBACKS: usize = 5;
@@ -18,7 +18,7 @@ pub fn render(summary: &Summary, names: &mut Names) -> String {
         counted(summary.totals.stalls, "stall"),
         duration(summary.stall_threshold),
     );
-    let advice = advice(summary, names).iter().flat_map(|advice| bullet(&printable(advice))).collect();
+    let advice = advice(summary, names).iter().flat_map(|advice| bullet(advice)).collect();
     let sections = [loops(summary), callbacks(summary, names), pool(summary), advice];
     let paragraphs = sections.iter().filter(|lines| !lines.is_empty());
     paragraphs.fold(heading, |report, lines| report + "\n  " + &lines.join("\n  ") + "\n")
@@ -66,7 +66,7 @@ fn pool(summary: &Summary) -> Vec<String> {
     let users = summary.loops.iter().filter(|it| it.totals.all_jobs().is_used());
     lines.extend(users.max_by_key(|it| it.totals.all_jobs().run_time).map(|it| {
         let threads = counted(it.all_pool_threads(), "thread");
-        printable(&format!("{} kept its pool of {threads} {} busy", it.id, percent(it.pool_saturation())))
+        format!("{} kept its pool of {threads} {} busy", it.id, percent(it.pool_saturation()))
     }));
     lines
 }

@@ -39,6 +39,12 @@ impl Signals {
         unsafe { command.pre_exec(in_child) };
     }
 
+    /// Drops the signals that are pending, and lets `numbers` take their effect from now on.
+    pub fn release(&self, numbers: impl IntoIterator<Item = c_int>) {
+        while self.pending().is_some() {}
+        change_mask(libc::SIG_UNBLOCK, &set_of(numbers));
+    }
+
     /// `None` if the wait was interrupted.
     pub fn wait(&self) -> Option<Received> {
         self.take(None)

@@ -1,0 +1,110 @@
+//! Starting the program, and saying why when that goes wrong.
+
+use std::fs::{Permissions, copy, create_dir_all, set_permissions, write};
+use std::os::unix::fs::{PermissionsExt, chown, symlink};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::support::*;
+use crate::{complete, subject};
+
+#[test]
+fn streams_arguments_and_status_pass_through() {
+    let script = r#"cat; printf '[%s]' "$@"; echo oops >&2; exit 7"#;
+    let input = scratch("streams").join("input");
+    write(&input, "in\n").unwrap();
+    let mut command = gyre(["run", "sh", "-c", script, "sh", "--stall", "a b", "", "--", "--help"]);
+    let output = command.stdin(std::fs::File::open(input).unwrap()).output().unwrap();
+    assert_eq!(output.status.code(), Some(7));
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "in\n[--stall][a b][][--][--help]");
+    assert!(output.stderr.starts_with(b"oops\ngyre: sh never ran a loop on Gyre."));
+}
+
+#[test]
+fn the_program_inherits_no_descriptor_of_ours() {
+    let json = scratch("descriptors").join("report.json");
+    let list = ["ls", "/proc/self/fd"];
+    let direct = Command::new(list[0]).arg(list[1]).output().unwrap();
+    let through = gyre(["run", "--metrics", "0", "--json"]).arg(json).args(list).output().unwrap();
+    assert_eq!(through.stdout, direct.stdout);
+}
+
+#[test]
+fn an_existing_preload_is_kept() {
+    let (_, output) = complete(gyre(["run", "printenv", "LD_PRELOAD"]).env("LD_PRELOAD", "libm.so.6"));
+    assert_has(&output, "/lib/libuv.so.1:libm.so.6\n");
+}
+
+#[test]
+fn what_cannot_start_gets_a_message_and_a_status() {
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let taken = taken.local_addr().unwrap().to_string();
+    for (arguments, status, message) in [
+        (&["no-such\x1bprogram"][..], 127, r"cannot run no-such\u{1b}program: No such file"),
+        (&["/dev/null"], 126, "cannot run /dev/null: Permission denied"),
+        (&["--json", "/dev/null/x", "true"], 125, "cannot write /dev/null/x"),
+        (&["--json", "/dev/full", "true"], 125, "cannot write /dev/full"),
+        (&["--metrics", &taken, "true"], 125, "Address already in use"),
+        (&["--stall", "100", "true"], 2, "unit"),
+        (&[], 2, "Usage: gyre run"),
+    ] {
+        let (code, output) = complete(gyre(["run"]).args(arguments));
+        assert_has(&output, message);
+        assert_eq!(code, status, "{output}");
+    }
+}
+
+#[test]
+fn a_program_that_cannot_be_swapped_is_told_why() {
+    let script = scratch("obstacles").join("script");
+    write(&script, format!("#!/usr/bin/env {}\n", built("cli/built-in").display())).unwrap();
+    set_permissions(&script, Permissions::from_mode(0o755)).unwrap();
+    for (program, cause) in [
+        (built("cli/static"), "static will not run on Gyre: it is statically linked"),
+        (built("cli/built-in"), "built-in will not run on Gyre: it has libuv built in"),
+        (script, "built-in will not run on Gyre: it has libuv built in"),
+    ] {
+        // The script is busy for a moment if another test forked while it was open for writing.
+        let (_, output) = eventually(|| complete(gyre(["run"]).arg(&program)), |&(code, _)| code != 126);
+        assert_has(&output, cause);
+    }
+}
+
+#[test]
+fn a_setuid_program_is_told_why() {
+    let program = scratch("setuid").join("program");
+    copy(built("cli/static"), &program).unwrap();
+    if chown(&program, Some(65534), None).is_err() {
+        return eprintln!("skipped: only root can give a file away");
+    }
+    set_permissions(&program, Permissions::from_mode(0o4755)).unwrap();
+    assert_has(&complete(gyre(["run"]).arg(&program)).1, "it is setuid or setgid");
+}
+
+/// Links the command into `prefix`, with `library` at `place`.
+fn install(prefix: &Path, library: &Path, place: &str) -> PathBuf {
+    create_dir_all(prefix.join("bin")).unwrap();
+    create_dir_all(prefix.join(place)).unwrap();
+    std::fs::hard_link(built("bin/gyre"), prefix.join("bin/gyre")).unwrap();
+    symlink(library, prefix.join(place).join("libuv.so.1")).unwrap();
+    prefix.join("bin/gyre")
+}
+
+#[test]
+fn the_library_is_found_beside_the_command() {
+    let (folder, ours) = (scratch("prefixes"), built("lib/libuv.so.1"));
+    let run = |command: &Path| complete(Command::new(command).args(["run", "printenv", "LD_PRELOAD"]));
+
+    symlink(install(&folder.join("usr"), &ours, "lib/gyre"), folder.join("link")).unwrap();
+    assert_has(&run(&folder.join("link")).1, "/usr/lib/gyre/libuv.so.1\n");
+
+    for (prefix, library, message) in [
+        ("foreign", &subject(), "Gyre's library is neither at"),
+        ("a b", &ours, "has a space or a colon"),
+        ("a:b", &ours, "has a space or a colon"),
+    ] {
+        let (code, output) = run(&install(&folder.join(prefix), library, "lib"));
+        assert_has(&output, message);
+        assert_eq!(code, 125);
+    }
+}

@@ -1,0 +1,28 @@
+//! The command as its users meet it, with C programs only.
+
+mod launching;
+mod metrics;
+mod reports;
+mod signals;
+#[path = "../support/mod.rs"]
+mod support;
+mod top;
+
+use std::process::Command;
+
+use support::{Running, built, gyre};
+
+fn subject() -> std::path::PathBuf {
+    built("cli/subject")
+}
+
+/// `gyre run OPTIONS subject MODE`
+fn run_subject(options: &[&str], mode: &str) -> Running {
+    Running::start(gyre(["run"]).args(options).arg(subject()).arg(mode))
+}
+
+/// Returns the exit code and the output.
+fn complete(command: &mut Command) -> (i32, String) {
+    let (status, output) = Running::start(command).finish();
+    (status.code().unwrap(), output)
+}
