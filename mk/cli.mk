@@ -21,19 +21,19 @@ test: test-cli
 test-programs: test-cli-programs
 lint: lint-cli
 
-CLI_CARGO_FLAGS = --locked --target-dir $(BUILD)/cargo --package gyre-cli
-CLI_TEST = GYRE_BUILD="$(abspath $(BUILD))" $(CARGO) test $(CLI_CARGO_FLAGS) --test
+CLI_CARGO_FLAGS = --locked --target-dir $(BUILD)/cargo --package gyre-cli --test command
+CLI_TEST = GYRE_BUILD="$(abspath $(BUILD))" $(CARGO) test $(CLI_CARGO_FLAGS) --
 
 test-cli: cli $(addprefix $(BUILD)/cli/,subject static built-in)
-	$(CLI_TEST) command
+	$(CLI_TEST) --skip programs::
 
 test-cli-programs: cli reference | $(BUILD)/prometheus/usr/bin/prometheus
 	@programs/apt-install tmux
 	GYRE_NODE="$(abspath $(REFERENCE))/bin/node" GYRE_PROMETHEUS="$(abspath $(BUILD))/prometheus/usr/bin" \
-	  $(CLI_TEST) programs
+	  $(CLI_TEST) programs::
 
 lint-cli:
-	$(CARGO) clippy $(CLI_CARGO_FLAGS) --test command --test programs -- -D warnings
+	$(CARGO) clippy $(CLI_CARGO_FLAGS) -- -D warnings
 
 $(BUILD)/cli/subject: cli/tests/subject.c $(HEADERS) | $(LIBRARY)
 	@mkdir -p $(@D)

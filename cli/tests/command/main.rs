@@ -1,10 +1,10 @@
-//! The command as its users meet it, with C programs only.
+//! The command as its users meet it. Only `programs` needs more than a C compiler.
 
 mod launching;
 mod metrics;
+mod programs;
 mod reports;
 mod signals;
-#[path = "../support/mod.rs"]
 mod support;
 mod top;
 

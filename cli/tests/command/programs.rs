@@ -1,7 +1,5 @@
 //! The command with unmodified Node, Prometheus and tmux. `make` says where the first two are.
 
-mod support;
-
 use std::fs::File;
 use std::net::TcpListener;
 use std::path::PathBuf;
@@ -9,7 +7,8 @@ use std::process::Command;
 
 use rustix::process::Signal;
 use serde_json::Value;
-use support::*;
+
+use crate::support::*;
 
 const RUN_TIMERS: &str = "node::Environment::RunTimers";
 const ENDLESS_TICKS: &str = "
