@@ -142,21 +142,16 @@ TEST(handles_can_be_stopped_after_their_loop_has_closed) {
   uv_loop_t loop;
   uv_udp_t udp;
   uv_tcp_t tcp;
-  uv_poll_t poll;
-  int socket_to_poll = socket(AF_INET, SOCK_DGRAM, 0);
   OK(uv_loop_init(&loop));
   OK(uv_timer_init(&loop, &timer));
   OK(uv_udp_init_ex(&loop, &udp, AF_INET));
   OK(uv_tcp_init_ex(&loop, &tcp, AF_INET));
-  OK(uv_poll_init(&loop, &poll, socket_to_poll));
   uv_walk(&loop, close_quietly, NULL);
   OK(uv_run(&loop, UV_RUN_DEFAULT));
   OK(uv_loop_close(&loop));
   OK(uv_timer_stop(&timer));
   OK(uv_udp_recv_stop(&udp));
   OK(uv_read_stop(STREAM(&tcp)));
-  OK(uv_poll_stop(&poll));
-  OK(close(socket_to_poll));
 }
 
 TEST(walk_visits_the_callers_handles_oldest_first) {

@@ -258,9 +258,7 @@ impl Ptr<Loop> {
 
     /// Stops `watcher` at once, so that its descriptor may be closed.
     pub fn forget(self, watcher: &IoWatcher) {
-        if !self.is_closed() {
-            self.resources().io.unregister(Ptr::to(watcher));
-        }
+        self.resources().io.unregister(Ptr::to(watcher));
     }
 
     /// Whether some watcher on this loop is waiting on `fd`.
