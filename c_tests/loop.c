@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 
+#include "held_pool.h"
 #include "observe.h"
 #include "streams.h"
 
@@ -128,6 +129,27 @@ static void embed_until(const char* word) {
     CHECK(poll(&backend, 1, uv_backend_timeout(test_loop())) >= 0);
     step();
   }
+}
+
+static uv_work_t held[3];
+
+static void count_cancelled(uv_work_t* work, int status) {
+  EQ(status, UV_ECANCELED);
+  mark("job");
+  if (work != &held[0]) return;
+  OK(uv_cancel((uv_req_t*) &held[2]));
+  uv_run(test_loop(), UV_RUN_NOWAIT);
+}
+
+TEST(a_nested_run_hides_no_finished_job_from_an_embedder) {
+  CHECK(uv_backend_fd(test_loop()) >= 0);
+  hold_pool();
+  for (size_t i = 0; i < COUNT(held); i++)
+    OK(uv_queue_work(test_loop(), &held[i], do_no_work, count_cancelled));
+  OK(uv_cancel((uv_req_t*) &held[0]));
+  OK(uv_cancel((uv_req_t*) &held[1]));
+  embed_until("job job job");
+  release_pool();
 }
 
 static void send_later(void* handle) {

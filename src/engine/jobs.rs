@@ -87,15 +87,19 @@ impl Ptr<Loop> {
 
     /// Returns how many there were. Those that finish meanwhile wait for the next poll phase.
     pub(super) fn deliver_finished_jobs(self) -> u64 {
+        // A nested run finds some left over. It must take the mail too, whose wake-up it has used up.
+        let left_over = self.finish_collected_jobs();
         let resources = self.resources();
-        if !resources.jobs.has_finished() {
-            resources.mailbox.finished_jobs.collect(&resources.jobs.finished);
-        }
+        resources.mailbox.finished_jobs.collect(&resources.jobs.finished);
+        left_over + self.finish_collected_jobs()
+    }
+
+    fn finish_collected_jobs(self) -> u64 {
         let mut count = 0;
-        while let Some(job) = resources.jobs.finished.pop().map(Ptr::owner::<Job>) {
+        while let Some(job) = self.resources().jobs.finished.pop().map(Ptr::owner::<Job>) {
             self.end_job(job);
             if let Some(ticket) = job.take_ticket() {
-                resources.jobs.keep_for_reuse(ticket);
+                self.resources().jobs.keep_for_reuse(ticket);
             }
             let cancelled = job.owner::<Request>().cancelled.take();
             (job.class().finish)(job, if cancelled { Err(Error::ECANCELED) } else { Ok(()) });
