@@ -5,10 +5,11 @@ mod delays;
 mod jobs;
 
 use std::fmt;
+use std::sync::atomic::Ordering;
 
 pub use calls::{Calls, WorstCallbacks};
 pub use delays::Delays;
-use gyre_page::{Figures, JOB_KINDS, PHASES, load_text};
+use gyre_page::{Figures, JOB_KINDS, LoopPage, PHASES, load_text, state};
 pub use jobs::Jobs;
 
 pub const OUTSIDE: &str = "outside";
@@ -159,6 +160,22 @@ impl Totals {
         let mut all = Jobs::default();
         self.jobs.iter().for_each(|jobs| all.add(jobs));
         all
+    }
+}
+
+/// What is plainly wrong with a page. A record also seems torn for the instant that it is being written.
+pub fn flaw(page: &LoopPage) -> Option<&'static str> {
+    let figures = &page.figures;
+    let mut records = figures.recent_stalls.iter().chain(&figures.slowest);
+    match page.state.load(Ordering::Acquire) {
+        state::FREE | state::CLAIMED => None,
+        state::LIVE | state::CLOSED if figures.phase.get() >= PHASES.len() as u64 => {
+            Some("a loop is in no known phase")
+        }
+        state::LIVE | state::CLOSED => {
+            records.any(|it| it.sequence.get() % 2 == 1).then_some("a callback's record is torn")
+        }
+        _ => Some("a page is in no known state"),
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use gyre_page::{Figures, PAGES, state};
 
 use super::stalls::{StallWatch, Warning};
-use crate::figures::{Calls, Reading, Totals, WorstCallbacks};
+use crate::figures::{Calls, Reading, Totals, WorstCallbacks, flaw};
 use crate::process;
 use crate::sys::SharedArena;
 use crate::text::SECOND;
@@ -76,13 +76,9 @@ impl Collector {
         let mut alive = BTreeMap::new();
         for (index, page) in self.arena.used_pages().iter().enumerate() {
             let (figures, page_state) = (&page.figures, page.state.load(Ordering::Acquire));
-            match page_state {
-                state::FREE | state::CLAIMED => continue,
-                state::LIVE | state::CLOSED => {}
-                _ => {
-                    damage = Some(format!("page {index} is in no known state"));
-                    continue;
-                }
+            if ![state::LIVE, state::CLOSED].contains(&page_state) {
+                damage = damage.or(flaw(page).map(String::from));
+                continue;
             }
             let (pid, watch) = (figures.pid.get(), &mut self.followed.entry(index).or_default().watch);
             let is_live =
@@ -96,6 +92,7 @@ impl Collector {
             }
             let ended_at =
                 if page_state == state::CLOSED { figures.phase_began_at.get() } else { self.polled_at };
+            damage = damage.or(flaw(page).map(String::from));
             self.summary.add(figures, ended_at, watch);
             self.followed.remove(&index);
             page.state.store(state::FREE, Ordering::Release);
@@ -110,7 +107,7 @@ impl Collector {
     fn troubles(&mut self, damage: Option<String>) -> impl Iterator<Item = Warning> + use<> {
         let damage = damage.filter(|_| !std::mem::replace(&mut self.has_reported_damage, true));
         let damage =
-            damage.map(|it| format!("the shared memory was overwritten ({it}); figures may be wrong"));
+            damage.map(|it| format!("figures may be wrong, because the shared memory is damaged: {it}"));
         self.summary.loops_missed = self.arena.header.loops_missed.load(Ordering::Relaxed);
         let no_room = (self.summary.loops_missed != 0
             && !std::mem::replace(&mut self.has_reported_no_room, true))
@@ -168,5 +165,54 @@ impl Summary {
         self.loops.push(reading);
         self.loops.sort_by_cached_key(|it| Reverse(it.totals.active_time().max(it.totals.delays.max())));
         self.loops.truncate(MOST_LOOPS_KEPT);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::symbols::Names;
+
+    /// With one loop, which this process is waiting in.
+    fn collector() -> Collector {
+        let (arena, _) = SharedArena::create(SECOND).unwrap();
+        let page = &arena.pages[0];
+        page.figures.pid.set(std::process::id().into());
+        page.figures.thread.set(1);
+        page.state.store(state::LIVE, Ordering::Release);
+        arena.header.pages_used.store(1, Ordering::Release);
+        Collector::new(arena, SECOND, 0)
+    }
+
+    #[test]
+    fn a_delay_is_recent_for_one_to_two_minutes() {
+        let mut collector = collector();
+        collector.arena.pages[0].figures.delay.record(SECOND, 1);
+        let recent = [WINDOW - 1, WINDOW, 2 * WINDOW - 1, 2 * WINDOW].map(|now| {
+            collector.poll(now);
+            collector.snapshot(now).live[0].1.delays.max()
+        });
+        assert_eq!(recent, [SECOND, SECOND, SECOND, 0]);
+        assert_eq!(collector.finish(2 * WINDOW).totals.delays.max(), SECOND);
+    }
+
+    #[test]
+    fn damage_is_mentioned_once() {
+        let tear = |arena: &SharedArena| {
+            arena.pages[0].figures.slowest[0].sequence.set(1);
+            arena.pages[0].state.store(state::CLOSED, Ordering::Release);
+        };
+        let cases: [(fn(&SharedArena), _); 3] = [
+            (tear, "record is torn"),
+            (|arena| arena.pages[0].state.store(77, Ordering::Release), "no known state"),
+            (|arena| arena.header.magic.set(0), "not in Gyre's format"),
+        ];
+        for (damage, message) in cases {
+            let mut collector = collector();
+            damage(&collector.arena);
+            let warnings: Vec<_> = [1, 2].into_iter().flat_map(|now| collector.poll(now)).collect();
+            let [warning] = &warnings[..] else { panic!("{} warnings for {message}", warnings.len()) };
+            assert!(warning.describe(&mut Names::default()).contains(message));
+        }
     }
 }

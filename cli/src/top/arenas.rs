@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
+use crate::figures::flaw;
 use crate::process;
 use crate::sys::SharedArena;
 
@@ -23,7 +24,13 @@ impl Arenas {
             let descriptors = entries(format!("/proc/{pid}/fd").into());
             for path in descriptors.filter(|path| path.read_link().is_ok_and(|target| target == name)) {
                 match path.metadata().and_then(|status| Ok((status.ino(), SharedArena::open(&path)?))) {
-                    Ok((inode, arena)) => _ = arenas.readable.insert(inode, arena),
+                    Ok((inode, arena)) => {
+                        let flaw = arena.used_pages().iter().find_map(flaw);
+                        arenas
+                            .problems
+                            .extend(flaw.map(|it| format!("Damage in the figures of process {pid}: {it}.")));
+                        arenas.readable.insert(inode, arena);
+                    }
                     Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
                     Err(error) => {
                         arenas.problems.insert(format!("Cannot read the figures of process {pid}: {error}."));

@@ -12,7 +12,7 @@ const BARS: [(char, u64); 7] =
     [('▁', 1), ('▂', 3), ('▃', 10), ('▄', 30), ('▅', 100), ('▆', 300), ('▇', 1000)];
 const TALLEST_BAR: char = '█';
 /// What the columns before the sparkline take, with a name of ordinary length.
-const WIDTH_OF_FIGURES: usize = 58;
+const WIDTH_OF_FIGURES: usize = 62;
 /// Three headings, and the gaps between the tables.
 const LINES_OF_HEADINGS: usize = 7;
 
@@ -36,9 +36,17 @@ fn delays(rows: &[&Row], frames: usize) -> Vec<String> {
         let sparkline = delays.iter().skip(delays.len().saturating_sub(frames)).map(|&delay| bar(delay));
         let all = &reading.totals.delays;
         let [now, p99, max] = [recent.delays.max(), all.percentile(99), all.max()].map(duration);
-        [reading.id.to_string(), percent(recent.utilisation()), now, p99, max, sparkline.collect()]
+        [
+            reading.id.to_string(),
+            reading.thread().into(),
+            percent(recent.utilisation()),
+            now,
+            p99,
+            max,
+            sparkline.collect(),
+        ]
     });
-    table(["LOOP", ">UTIL", ">DELAY", ">P99", ">MAX", "▁<1ms ▄<30ms █>1s"], rows)
+    table(["LOOP", "THREAD", ">UTIL", ">DELAY", ">P99", ">MAX", "▁<1ms ▄<30ms █>1s"], rows)
 }
 
 fn bar(delay: u64) -> char {

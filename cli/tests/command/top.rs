@@ -2,6 +2,8 @@
 
 use std::fs::File;
 use std::io::Write;
+use std::mem::offset_of;
+use std::os::unix::fs::FileExt;
 use std::process::Command;
 
 use gyre_page::{Arena, MAGIC, MEMFD_NAME, VERSION};
@@ -54,10 +56,13 @@ fn a_bad_arena_gets_a_message() {
         (whole, SealFlags::empty(), [MAGIC, VERSION], "not sealed"),
         (whole, sealed, [!MAGIC, VERSION], "not in Gyre's format"),
         (whole, sealed, [MAGIC, 999], "version 999"),
+        (whole, sealed, [MAGIC, VERSION], "no known state"),
     ] {
         let flags = MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING;
         let mut file = File::from(memfd_create(MEMFD_NAME, flags).unwrap());
         file.write_all(&header.map(u64::to_ne_bytes).concat()).unwrap();
+        file.write_all_at(&1u64.to_ne_bytes(), offset_of!(Arena, header.pages_used) as u64).unwrap();
+        file.write_all_at(&77u64.to_ne_bytes(), offset_of!(Arena, pages) as u64).unwrap();
         file.set_len(size as u64).unwrap();
         fcntl_add_seals(&file, seals).unwrap();
         let mut holder = Command::new("sleep").arg("100").stdin(file).spawn().unwrap();
