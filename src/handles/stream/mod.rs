@@ -169,7 +169,9 @@ impl Ptr<Stream> {
     pub fn close(self) {
         self.stop_reading();
         self.handle.set(DUPLEX, false);
-        self.event_loop().detach(&self.watcher).map(sys::fd::close_unless_stdio);
+        if let Some(fd) = self.event_loop().detach(&self.watcher) {
+            sys::fd::close_unless_stdio(fd);
+        }
         self.arrived.take();
         self.later_arrivals.take();
     }
