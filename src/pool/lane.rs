@@ -18,6 +18,7 @@ use crate::raw::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, MutexGuard, Orde
 use crate::sys::worker_thread::WorkerThread;
 
 const STACK_SIZE: usize = 8 << 20;
+const EVERY_JOB: isize = isize::MAX;
 
 #[derive(Default)]
 struct Roster {
@@ -51,7 +52,7 @@ impl Lane {
             size: AtomicUsize::new(size),
             started: AtomicBool::new(false),
             shutting_down: AtomicBool::new(false),
-            jobs_owed: AtomicIsize::new(0),
+            jobs_owed: AtomicIsize::new(EVERY_JOB),
             withdrawn: AtomicIsize::new(0),
             lookups: Mutex::default(),
             roster: Mutex::default(),
@@ -134,11 +135,11 @@ impl Lane {
     }
 
     pub(super) fn is_shutting_down(&self) -> bool {
-        self.shutting_down.load(Ordering::Acquire)
+        self.shutting_down.load(Ordering::Relaxed)
     }
 
     pub(super) fn owes_no_more_jobs(&self) -> bool {
-        self.is_shutting_down() && self.jobs_owed.load(Ordering::Relaxed) <= 0
+        self.jobs_owed.load(Ordering::Relaxed) <= 0
     }
 
     /// Vacates a surplus worker's place, or returns its deque if it is wanted after all.
@@ -156,20 +157,18 @@ impl Lane {
 
     /// A worker that calls this, by `exit` in a job, keeps its place.
     pub fn shut_down(&self) {
-        if !self.started.load(Ordering::Acquire) {
+        if !self.started.load(Ordering::Acquire) || self.shutting_down.swap(true, Ordering::Relaxed) {
             return;
         }
         // Each worker may also hold a job that it has yet to count.
         self.jobs_owed.store((self.tickets() + self.size()).cast_signed(), Ordering::Relaxed);
-        if self.shutting_down.swap(true, Ordering::Release) {
-            return;
-        }
         self.idle.wake_all();
         let take_other = |place: &mut Option<WorkerThread>| place.take_if(|thread| !thread.is_current());
         let take_thread = || lock(&self.roster).threads.iter_mut().rev().find_map(take_other);
         while let Some(thread) = take_thread() {
             thread.join();
         }
+        self.jobs_owed.store(EVERY_JOB, Ordering::Relaxed);
         self.shutting_down.store(false, Ordering::Relaxed);
         self.started.store(false, Ordering::Release);
     }
@@ -195,7 +194,7 @@ impl Lane {
     }
 
     pub(super) fn run(&self, entry: Entry) {
-        if self.is_shutting_down() {
+        if self.jobs_owed.load(Ordering::Relaxed) != EVERY_JOB {
             self.jobs_owed.fetch_sub(1, Ordering::Relaxed);
         }
         if !entry.ticket.redeem() {
