@@ -288,20 +288,24 @@ impl Ptr<Loop> {
         !io.pending.is_empty() || !io.pending_now.is_empty()
     }
 
-    #[inline]
-    pub(super) fn run_pending(self, rounds: usize) {
+    #[inline(always)]
+    pub(super) fn run_pending(self, most_rounds: usize) {
+        for _ in (0..most_rounds).take_while(|_| self.has_pending()) {
+            self.run_pending_round();
+        }
+    }
+
+    fn run_pending_round(self) {
         let io = &self.resources().io;
-        for _ in (0..rounds).take_while(|_| self.has_pending()) {
-            self.enter(Phase::Pending);
-            io.pending_now.append(&io.pending);
-            while let Some(watcher) = io.pending_now.pop_front() {
-                (watcher.on_ready)(watcher, Ready::WRITE);
-            }
+        self.enter(Phase::Pending);
+        io.pending_now.append(&io.pending);
+        while let Some(watcher) = io.pending_now.pop_front() {
+            (watcher.on_ready)(watcher, Ready::WRITE);
         }
     }
 
     /// Returns how many descriptors were ready.
-    #[inline]
+    #[inline(always)]
     pub(super) fn deliver_readiness(self) -> u64 {
         let (io, mut count) = (&self.resources().io, 0);
         while io.has_events() {

@@ -25,7 +25,7 @@ impl PhaseList {
         self.waiting.is_empty() && self.due.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn run(&self, event_loop: Ptr<Loop>, phase: Phase) {
         if self.is_empty() {
             return;

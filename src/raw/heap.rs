@@ -74,6 +74,7 @@ impl<T: Ranked> Heap<T> {
     }
 
     /// Takes `item` out of whichever heap it is in, if any.
+    #[inline(never)]
     pub fn remove(item: Ptr<T>) {
         let node: Ptr<HeapNode> = item.part();
         let Some(before) = node.link.previous.take().map(Ptr::owner::<HeapNode>) else { return };

@@ -27,7 +27,10 @@ impl<Tag> Link<Tag> {
     #[inline]
     pub fn unlink(&self) {
         if let (Some(previous), Some(next)) = (self.previous.take(), self.next.take()) {
-            Self::join(previous, next);
+            // If both neighbours are the anchor, the list is now empty.
+            let others_remain = previous != next;
+            previous.next.set(others_remain.then_some(next));
+            next.previous.set(others_remain.then_some(previous));
         }
     }
 
@@ -44,7 +47,8 @@ impl<Tag> Default for Link<Tag> {
     }
 }
 
-/// A list may move only until its first use, because its items then point back to it.
+/// A list may move only while it is empty, because its items point back to its anchor. An empty
+/// list's anchor points nowhere, so the loop's many tests for that cost one load each.
 #[repr(C)]
 pub struct List<T, Tag = ()> {
     anchor: Link<Tag>,
@@ -68,25 +72,21 @@ impl<T: Embeds<Link<Tag>>, Tag> List<T, Tag> {
         Ptr::to(&self.anchor)
     }
 
-    fn item_at(&self, link: Option<Ptr<Link<Tag>>>) -> Option<Ptr<T>> {
-        link.filter(|&link| link != self.anchor()).map(Ptr::owner)
-    }
-
     pub fn is_empty(&self) -> bool {
         self.front().is_none()
     }
 
     pub fn front(&self) -> Option<Ptr<T>> {
-        self.item_at(self.anchor.next.get())
+        self.anchor.next.get().map(Ptr::owner)
     }
 
     pub fn back(&self) -> Option<Ptr<T>> {
-        self.item_at(self.anchor.previous.get())
+        self.anchor.previous.get().map(Ptr::owner)
     }
 
     /// What follows `item`, which is in this list.
     pub fn after(&self, item: Ptr<T>) -> Option<Ptr<T>> {
-        self.item_at(item.part::<Link<Tag>>().next.get())
+        item.part::<Link<Tag>>().next.get().filter(|&next| next != self.anchor()).map(Ptr::owner)
     }
 
     /// Visits each item. Only the one being visited may be unlinked meanwhile, so run no callback.
@@ -119,11 +119,12 @@ impl<T: Embeds<Link<Tag>>, Tag> List<T, Tag> {
     }
 
     /// Moves all of `other` to the back of this list.
-    #[inline]
+    #[inline(always)]
     pub fn append(&self, other: &Self) {
-        if let (Some(first), Some(last)) = (other.front(), other.back()) {
-            Link::join(other.anchor(), other.anchor());
-            self.insert_back(first.part(), last.part());
+        if let (Some(first), Some(last)) = (other.anchor.next.get(), other.anchor.previous.get()) {
+            other.anchor.next.set(None);
+            other.anchor.previous.set(None);
+            self.insert_back(first, last);
         }
     }
 

@@ -50,7 +50,7 @@ impl TimerEntry {
 
 impl Ptr<TimerEntry> {
     /// Has the handle fire `timeout` milliseconds after the loop's time, and not at any earlier setting.
-    #[inline]
+    #[inline(always)]
     pub fn schedule(self, timeout: u64) {
         self.cancel();
         let event_loop = self.handle.event_loop;
@@ -75,7 +75,7 @@ impl Ptr<TimerEntry> {
         timers.precise.push(self);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cancel(self) {
         if self.deadline.is_queued() {
             self.handle.event_loop.resources().timers.wheel.remove(self.part());

@@ -11,7 +11,7 @@
 use std::cell::Cell;
 
 use crate::abi::Result;
-use crate::raw::alloc::try_slice;
+use crate::raw::alloc::try_box;
 use crate::raw::{Link, List, Ptr, embeds};
 use crate::sys::clock::NANOS_PER_MILLI;
 
@@ -86,7 +86,7 @@ pub struct Wheel {
     is_behind: Cell<bool>,
     occupied_levels: Cell<u16>,
     occupied: [[Cell<u64>; 2]; LEVELS],
-    slots: Box<[List<Deadline>]>,
+    slots: Box<[List<Deadline>; LEVELS * SLOTS]>,
 }
 
 impl Wheel {
@@ -96,7 +96,7 @@ impl Wheel {
             is_behind: Cell::new(false),
             occupied_levels: Cell::new(0),
             occupied: Default::default(),
-            slots: try_slice(LEVELS * SLOTS, List::new)?,
+            slots: try_box([const { List::new() }; _])?,
         })
     }
 
@@ -155,7 +155,7 @@ impl Wheel {
     }
 
     /// Moves every deadline up to the millisecond `now` to the back of `due`, in firing order.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&self, now: u64, due: &List<Deadline>) {
         let is_current = self.is_at(now) && self.slots[Slot::holding(now, 0).index()].is_empty();
         if !is_current || self.is_behind.get() {
@@ -163,6 +163,7 @@ impl Wheel {
         }
     }
 
+    #[inline(never)]
     fn catch_up(&self, now: u64, due: &List<Deadline>) {
         // At equal times the higher level goes first, since it holds the older timers.
         let earliest = || self.first_slots().min_by_key(|slot| (slot.begins(), LEVELS - slot.level));

@@ -96,12 +96,44 @@ impl Poller {
         timeout: Option<u64>,
         blocked: Option<c_int>,
     ) -> Result<usize> {
-        let (events, capacity) =
-            (events.as_ptr().cast_mut().cast::<libc::epoll_event>(), events.len() as c_int);
+        let millis = match (timeout, blocked) {
+            (Some(0), _) => 0,
+            (None, None) => -1,
+            _ => return self.wait_precisely(events, timeout, blocked),
+        };
+        self.wait_in_millis(events, millis, null())
+    }
+
+    #[inline]
+    fn wait_in_millis(
+        &self,
+        events: &[Cell<Event>],
+        millis: c_int,
+        mask: *const libc::sigset_t,
+    ) -> Result<usize> {
+        // SAFETY: the cells are writable, an `Event` is an `epoll_event`, and `mask` is null or a set.
+        check(unsafe {
+            libc::epoll_pwait(
+                self.fd(),
+                events.as_ptr().cast_mut().cast(),
+                events.len() as c_int,
+                millis,
+                mask,
+            )
+        })
+        .map(|count| count as usize)
+    }
+
+    fn wait_precisely(
+        &self,
+        events: &[Cell<Event>],
+        timeout: Option<u64>,
+        blocked: Option<c_int>,
+    ) -> Result<usize> {
         let mask = blocked.map(current_mask_with);
         let mask = mask.as_ref().map_or(null(), std::ptr::from_ref);
 
-        if let Some(nanos @ 1..) = timeout
+        if let Some(nanos) = timeout
             && HAS_NANOSECOND_WAIT.load(Ordering::Relaxed)
         {
             const KERNEL_MASK_SIZE: usize = 8;
@@ -109,13 +141,13 @@ impl Poller {
                 tv_sec: (nanos / NANOS_PER_SECOND) as libc::time_t,
                 tv_nsec: (nanos % NANOS_PER_SECOND) as libc::c_long,
             };
-            // SAFETY: the cells are writable for `capacity` events; `time` and `mask` outlive the call.
+            // SAFETY: the cells are writable; `time` and `mask` outlive the call.
             match check(unsafe {
                 libc::syscall(
                     libc::SYS_epoll_pwait2,
                     self.fd(),
-                    events,
-                    capacity,
+                    events.as_ptr(),
+                    events.len(),
                     &time,
                     mask,
                     KERNEL_MASK_SIZE,
@@ -127,9 +159,7 @@ impl Poller {
         }
         let millis =
             timeout.map_or(-1, |nanos| nanos.div_ceil(NANOS_PER_MILLI).min(c_int::MAX as u64) as c_int);
-        // SAFETY: as above.
-        check(unsafe { libc::epoll_pwait(self.fd(), events, capacity, millis, mask) })
-            .map(|count| count as usize)
+        self.wait_in_millis(events, millis, mask)
     }
 }
 
