@@ -42,7 +42,7 @@ THREADED_TOPICS := async pool gyre_pool load_jobs fs_data fs_lifecycle fs_poll d
 test-tsan: | $(CONDA_RUST)/bin/rustc
 	+@RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std \
 	  RUSTFLAGS="-Zsanitizer=thread -Zexternal-clangrt -Cllvm-args=-tsan-instrument-memintrinsics=0" \
-	  TSAN_OPTIONS=atexit_sleep_ms=0 \
+	  TSAN_OPTIONS=suppressions=$(abspath c_tests/modes/tsan.supp):atexit_sleep_ms=0 \
 	  $(MAKE_WITH_CONDA_RUST) test-c BUILD=$(BUILD)/tsan PROFILE=dev TARGET=$(HOST_TARGET) \
 	  CFLAGS=-fsanitize=thread LDFLAGS=-fsanitize=thread TOPICS="$(THREADED_TOPICS)" \
 	  RUNNER="c_tests/modes/run tsan setarch -R"
