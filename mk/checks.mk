@@ -24,12 +24,11 @@ EVERY_C_TEST := $(patsubst c_tests/%,$(BUILD)/c_tests/%,$(basename $(wildcard c_
 test-exports: library $(EVERY_C_TEST)
 	@$(ABI_TOOLS) c_tests/abi/exports $(BUILD)/lib c_tests/abi $(EVERY_C_TEST)
 
-# Strict C hides the POSIX types that uv.h needs, so it takes a feature macro, as it does with libuv.
 test-dialects: COMPILE = $(WARNINGS) -fsyntax-only -include $$header /dev/null
 test-dialects:
 	@for header in include/uv.h include/gyre.h; do \
 	  $(CC) -std=gnu89 -xc $(COMPILE) && \
-	  $(CC) -std=c11 -D_POSIX_C_SOURCE=200809L -pedantic -xc $(COMPILE) && \
+	  $(CC) -std=c11 -pedantic -xc $(COMPILE) && \
 	  $(CXX) -std=c++17 -pedantic -xc++ $(COMPILE) || exit 1; \
 	done
 	@echo "dialects: the headers compile as gnu89, C11 and C++17"

@@ -28,8 +28,14 @@
 #define UV_EXTERN __attribute__((visibility("default")))
 #endif
 
-/* Strict ISO C hides it in netdb.h. */
+/* In strict ISO C the system's headers hide these three. */
 struct addrinfo;
+#ifndef PTHREAD_RWLOCK_INITIALIZER
+typedef union { char bytes[__SIZEOF_PTHREAD_RWLOCK_T]; long alignment; } pthread_rwlock_t;
+#endif
+#ifndef PTHREAD_BARRIER_SERIAL_THREAD
+typedef union { char bytes[__SIZEOF_PTHREAD_BARRIER_T]; long alignment; } pthread_barrier_t;
+#endif
 
 typedef struct uv_loop_s uv_loop_t;
 typedef struct uv_handle_s uv_handle_t;
