@@ -29,12 +29,12 @@ static int enter_mount_namespace(void) {
   snprintf(group, sizeof(group), "0 %u 1", getegid());
   if (unshare(CLONE_NEWNS) != 0) {
     if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0 || access("/proc/self/uid_map", W_OK) != 0) return 0;
-    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0) return 0;
+    if (mount(NULL, "/", "none", MS_REC | MS_PRIVATE, NULL) != 0) return 0;
     put("/proc/self/setgroups", "deny");
     put("/proc/self/uid_map", user);
     put("/proc/self/gid_map", group);
   }
-  return mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
+  return mount(NULL, "/", "none", MS_REC | MS_PRIVATE, NULL) == 0;
 }
 
 static void simulate(void (*body)(void)) {
