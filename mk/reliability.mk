@@ -15,12 +15,11 @@ test-asan:
 VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes --vgdb=no \
   --show-leak-kinds=definite --errors-for-leak-kinds=definite
 
-# Optimised code may branch on bytes that it then ignores, which memcheck would report.
-test-valgrind: PROGRAMS_TO_CHECK = $(TOPICS:%=$(BUILD)/valgrind/c_tests/%)
+test-valgrind: EACH_PROGRAM = $(TOPICS:%=$(BUILD)/c_tests/%)
 test-valgrind:
 	@programs/apt-install valgrind
-	@$(MAKE) $(PROGRAMS_TO_CHECK) BUILD=$(BUILD)/valgrind PROFILE=dev
-	@echo $(PROGRAMS_TO_CHECK) | xargs -n 1 -P "$$(nproc)" c_tests/modes/run valgrind $(VALGRIND)
+	@$(MAKE) $(EACH_PROGRAM)
+	@echo $(EACH_PROGRAM) | xargs -n 1 -P "$$(nproc)" c_tests/modes/run valgrind $(VALGRIND)
 
 CROSS := aarch64-linux-gnu
 CROSS_TARGET := aarch64-unknown-linux-gnu
