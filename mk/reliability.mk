@@ -52,7 +52,7 @@ test-aarch64: reference | $(CONDA_RUST)/bin/rustc
 	@mkdir -p $(BUILD)/aarch64
 	CC=$(CROSS)-gcc RUNNER="$(EMULATOR)" \
 	  c_tests/abi/measure c_tests/abi/uv-x86_64.tsv $(REFERENCE)/include/uv.h >$(BUILD)/aarch64/uv.tsv
-	+@$(MAKE_WITH_CONDA_RUST) test-abi test-c BUILD=$(abspath $(BUILD))/aarch64 \
+	+@$(MAKE_WITH_CONDA_RUST) test-abi test-c BUILD=$(abspath $(BUILD))/aarch64 PROFILE=dev \
 	  TARGET=$(CROSS_TARGET) UV_ABI=$(BUILD)/aarch64/uv.tsv \
 	  CC=$(CROSS)-gcc CXX=$(CROSS)-g++ NM=$(CROSS)-nm OBJCOPY=$(CROSS)-objcopy \
 	  RUNNER="c_tests/modes/run qemu $(EMULATOR)"
