@@ -31,7 +31,7 @@ pub mod sync {
     pub use loom::sync::{Condvar, Mutex, MutexGuard};
     pub use loom::thread::yield_now;
 
-    pub use crate::weakening::{AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence};
+    pub use crate::weakening::{AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence, fence_after_update};
 
     /// `std`'s, with its ordering made known to loom. Only one thread may initialise it.
     pub struct OnceLock<T> {

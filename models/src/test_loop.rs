@@ -22,7 +22,7 @@ impl TestLoop {
     pub fn receive(&self, inbox: &Inbox, count: usize) -> Vec<Ptr<Letter>> {
         let (mut letters, batch) = (Vec::new(), Batch::default());
         while letters.len() < count {
-            self.mailbox.doorbell.sleep_unless(|| self.mailbox.has_mail(), || self.readable.wait());
+            self.mailbox.doorbell.sleep_unless(false, || self.mailbox.has_mail(), || self.readable.wait());
             inbox.collect(&batch);
             letters.extend(std::iter::from_fn(|| batch.pop()));
         }

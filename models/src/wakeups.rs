@@ -19,7 +19,7 @@ impl Handle {
     }
 
     fn send(&self) {
-        self.state.send(|| self.mailbox.post(&self.mailbox.wakeups, Ptr::to(&self.letter)));
+        self.state.send(|| self.mailbox.post_wakeup(Ptr::to(&self.letter)));
     }
 }
 

@@ -49,6 +49,11 @@ pub fn fence(order: Ordering) {
     }
 }
 
+#[track_caller]
+pub fn fence_after_update() {
+    fence(Ordering::SeqCst);
+}
+
 macro_rules! forward {
     ($value:ty: $($method:ident -> $output:ty),*) => {
         $(

@@ -31,8 +31,8 @@ pub(super) struct Jobs {
 }
 
 impl Jobs {
-    pub fn any_in_flight(&self) -> bool {
-        self.in_flight.get() > 0
+    pub fn in_flight(&self) -> usize {
+        self.in_flight.get()
     }
 
     pub fn has_finished(&self) -> bool {

@@ -1,9 +1,13 @@
 //! The poll phase: waiting for descriptors, mail or the next timer, then delivering what came.
 
 use super::{Loop, Phase};
+use crate::handoff::has_core_beside;
 use crate::pool::Pool;
 use crate::raw::Ptr;
 use crate::sys::clock;
+
+const JOBS_WORTH_DOZING_FOR: usize = 8;
+const DOZE_NANOS: u64 = 200_000;
 
 impl Ptr<Loop> {
     /// With `may_sleep`, returns only once it has run a callback or a timer is due.
@@ -39,24 +43,32 @@ impl Ptr<Loop> {
         }
         let deadline = resources.timers.next_wake();
         self.enter(Phase::Waiting { deadline });
-        self.metrics.while_idle(|| {
-            if !self.spin_for_mail(deadline) {
-                let timeout = deadline.map(|deadline| deadline.saturating_sub(clock::now()));
-                mailbox.doorbell.sleep_unless(|| mailbox.has_mail(), || io.wait(timeout));
-            }
-        });
+        self.metrics.while_idle(|| self.wait(deadline));
         self.was_woken_by_mail.set(mailbox.has_mail());
         true
     }
 
-    /// Stays awake a moment if another thread is likely to answer. Says whether anything came.
+    /// Spins first if another thread is likely to answer, and has a core to do it on.
+    fn wait(self, deadline: Option<u64>) {
+        let resources = self.resources();
+        let (io, mailbox) = (&resources.io, &resources.mailbox);
+        let (jobs, had_mail) = (resources.jobs.in_flight(), self.was_woken_by_mail.get());
+        let busy_workers = || Pool::if_created().map_or(0, Pool::busy_workers);
+        let may_spin = (jobs > 0 || had_mail) && has_core_beside(busy_workers().max(1));
+        if may_spin && self.spin_for_mail(deadline) {
+            return;
+        }
+        // With every core taken, waking for each job would interrupt a worker each time.
+        let dozing = !may_spin && had_mail && jobs >= JOBS_WORTH_DOZING_FOR;
+        let timeout = deadline.map(|deadline| deadline.saturating_sub(clock::now()));
+        let timeout = timeout.into_iter().chain(dozing.then_some(DOZE_NANOS)).min();
+        mailbox.doorbell.sleep_unless(dozing, || mailbox.has_mail(), || io.wait(timeout));
+    }
+
+    /// Says whether mail or an event came.
     fn spin_for_mail(self, deadline: Option<u64>) -> bool {
         let resources = self.resources();
-        if !resources.jobs.any_in_flight() && !self.was_woken_by_mail.get() {
-            return false;
-        }
-        let others = Pool::if_created().map_or(0, Pool::awake_workers).max(1);
-        self.spinner.wait(others + 1, deadline.unwrap_or(u64::MAX), || {
+        self.spinner.wait(deadline.unwrap_or(u64::MAX), || {
             if resources.io.watches_anything() {
                 resources.io.wait(Some(0));
             }

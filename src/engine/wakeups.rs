@@ -40,10 +40,7 @@ impl WakeupEntry {
 impl Ptr<WakeupEntry> {
     /// Safe from any thread, and in a signal handler.
     pub fn send(self) {
-        self.state.send(|| {
-            let mailbox = &self.handle.event_loop.resources().mailbox;
-            mailbox.post(&mailbox.wakeups, self.part());
-        });
+        self.state.send(|| self.handle.event_loop.resources().mailbox.post_wakeup(self.part()));
     }
 
     /// Drops a pending wake-up and ignores all later ones.

@@ -4,13 +4,17 @@
 //! itself asleep and then looks for mail; a sender posts and then looks at the mark. With a fence
 //! between the two steps on each side, at least one of them sees the other's first step.
 //!
+//! A loop that expects a stream of finished jobs may doze instead: it sets a short timeout, and a
+//! worker that has more jobs to run lets it sleep. One wake-up then serves a whole batch.
+//!
 //! Once a program has asked for `uv_backend_fd`, it may be waiting on that descriptor at any time.
 //! From then on the loop always counts as asleep.
 
-use crate::raw::sync::{AtomicU32, Ordering, fence};
+use crate::raw::sync::{AtomicU32, Ordering, fence_after_update};
 
 const ASLEEP: u32 = 1;
-const EMBEDDED: u32 = 2;
+const DOZING: u32 = ASLEEP | 2;
+const EMBEDDED: u32 = 4;
 
 pub struct Doorbell(AtomicU32);
 
@@ -22,23 +26,24 @@ impl Default for Doorbell {
 
 impl Doorbell {
     /// Asked by a sender after posting. `first` says whether it found the inbox empty.
-    pub fn needs_ringing(&self, first: bool) -> bool {
-        fence(Ordering::SeqCst);
+    pub fn needs_ringing(&self, first: bool, more_will_follow: impl FnOnce() -> bool) -> bool {
+        fence_after_update();
         match self.0.load(Ordering::Relaxed) {
             0 => false,
-            ASLEEP => self.0.fetch_and(!ASLEEP, Ordering::Relaxed) & ASLEEP != 0,
+            DOZING if more_will_follow() => false,
+            ASLEEP | DOZING => self.0.fetch_and(!DOZING, Ordering::Relaxed) & ASLEEP != 0,
             _ => first,
         }
     }
 
-    /// Runs `sleep` unless there is mail. Any later mail rings.
-    pub fn sleep_unless(&self, has_mail: impl FnOnce() -> bool, sleep: impl FnOnce()) {
-        self.0.fetch_or(ASLEEP, Ordering::Relaxed);
-        fence(Ordering::SeqCst);
+    /// Runs `sleep` unless there is mail. Any later mail rings, except as a doze allows.
+    pub fn sleep_unless(&self, dozing: bool, has_mail: impl FnOnce() -> bool, sleep: impl FnOnce()) {
+        self.0.fetch_or(if dozing { DOZING } else { ASLEEP }, Ordering::Relaxed);
+        fence_after_update();
         if !has_mail() {
             sleep();
         }
-        self.0.fetch_and(!ASLEEP, Ordering::Relaxed);
+        self.0.fetch_and(!DOZING, Ordering::Relaxed);
     }
 
     /// Says whether the caller must ring for mail that was posted silently.
@@ -47,7 +52,7 @@ impl Doorbell {
             return false;
         }
         self.0.fetch_or(EMBEDDED, Ordering::Relaxed);
-        fence(Ordering::SeqCst);
+        fence_after_update();
         has_mail()
     }
 

@@ -31,15 +31,17 @@ impl Mailbox {
         !self.finished_jobs.is_empty() || !self.wakeups.is_empty()
     }
 
-    pub fn return_job(&self, job: Ptr<Letter>) {
+    pub fn return_job(&self, job: Ptr<Letter>, more_will_follow: impl FnOnce() -> bool) {
         self.visitors.0.fetch_add(1, Ordering::Relaxed);
-        self.post(&self.finished_jobs, job);
+        if self.doorbell.needs_ringing(self.finished_jobs.post(job), more_will_follow) {
+            self.ring();
+        }
         self.visitors.0.fetch_sub(1, Ordering::Release);
     }
 
     /// The caller keeps the loop open until this returns.
-    pub fn post(&self, inbox: &Inbox, letter: Ptr<Letter>) {
-        if self.doorbell.needs_ringing(inbox.post(letter)) {
+    pub fn post_wakeup(&self, letter: Ptr<Letter>) {
+        if self.doorbell.needs_ringing(self.wakeups.post(letter), || false) {
             self.ring();
         }
     }

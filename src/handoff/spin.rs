@@ -1,7 +1,11 @@
 //! Waiting briefly for another thread, which is far cheaper than sleeping when it answers soon.
 //!
 //! Spinning is wasted when the answer is slow or the other thread needs this very core. So a
-//! spinner that keeps missing sits out ever more waits, and tries again only now and then.
+//! spinner pays for its time out of a credit, which it earns by the sleeps that it avoids. Without
+//! credit it sits out ever more waits, and then tries once more.
+//!
+//! Two threads gain only if both spin. So one that is sitting out still takes a short glance now and
+//! then, which succeeds if the other is trying at that moment.
 
 use std::cell::Cell;
 use std::hint::spin_loop;
@@ -9,8 +13,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::sys::{self, clock, settings};
 
-const WINDOW_NANOS: u64 = 30_000;
-const MISSES_BEFORE_BACKING_OFF: u32 = 8;
+// In nanoseconds. The longest spin outlasts the waking of a thread in a virtual machine.
+const LONGEST_SPIN: u64 = 80_000;
+const COST_OF_A_SLEEP: u64 = 15_000;
+const MOST_CREDIT: u64 = 8 * LONGEST_SPIN;
+const CREDIT_FOR_A_TRY: u64 = 3 * LONGEST_SPIN;
+const GLANCE: u64 = 10_000;
+
+// In waits.
+const GLANCE_EVERY: u32 = 8;
 const LONGEST_BACK_OFF: u32 = 256;
 
 /// The number of threads that can run at once: 1 if spinning is turned off, 0 before first use.
@@ -25,41 +36,69 @@ fn cores() -> usize {
     cores
 }
 
-#[derive(Default)]
+/// Whether the calling thread can spin without keeping one of `others` from a core.
+pub fn has_core_beside(others: usize) -> bool {
+    others < cores()
+}
+
 pub struct Spinner {
-    misses: Cell<u32>,
+    /// Nanoseconds that it may still spend.
+    credit: Cell<u64>,
     waits_to_sit_out: Cell<u32>,
+    back_off: Cell<u32>,
+}
+
+impl Default for Spinner {
+    fn default() -> Self {
+        Self {
+            credit: Cell::new(MOST_CREDIT),
+            waits_to_sit_out: Cell::new(0),
+            back_off: Cell::new(GLANCE_EVERY),
+        }
+    }
 }
 
 impl Spinner {
     /// Spins until `arrived`, but not past `deadline`, and says whether it did arrive.
-    /// `running` counts the threads that need a core meanwhile, this one included.
-    pub fn wait(&self, running: usize, deadline: u64, mut arrived: impl FnMut() -> bool) -> bool {
-        if running > cores() {
-            return false;
-        }
-        if let Some(fewer) = self.waits_to_sit_out.get().checked_sub(1) {
-            self.waits_to_sit_out.set(fewer);
-            return false;
-        }
-        let give_up = deadline.min(clock::now() + WINDOW_NANOS);
-        loop {
-            if arrived() {
-                self.misses.set(0);
-                return true;
-            }
-            if clock::now() >= give_up {
-                self.missed();
-                return false;
-            }
-            spin_loop();
-        }
+    pub fn wait(&self, deadline: u64, arrived: impl FnMut() -> bool) -> bool {
+        let Some(left) = self.waits_to_sit_out.get().checked_sub(1) else {
+            let (has_arrived, spent) = spin(LONGEST_SPIN, deadline, arrived);
+            self.settle(if has_arrived { COST_OF_A_SLEEP } else { 0 }, spent);
+            return has_arrived;
+        };
+        let has_arrived = left.is_multiple_of(GLANCE_EVERY) && spin(GLANCE, deadline, arrived).0;
+        self.waits_to_sit_out.set(if has_arrived { 0 } else { left });
+        has_arrived
     }
 
-    fn missed(&self) {
-        self.misses.set(self.misses.get().saturating_add(1));
-        if let Some(excess) = self.misses.get().checked_sub(MISSES_BEFORE_BACKING_OFF) {
-            self.waits_to_sit_out.set(2u32.saturating_pow(excess).min(LONGEST_BACK_OFF));
+    fn settle(&self, earned: u64, spent: u64) {
+        // More than the longest spin means that the thread was preempted, which cost it nothing.
+        match (self.credit.get() + earned).saturating_sub(spent.min(LONGEST_SPIN)) {
+            0 => {
+                let back_off = self.back_off.get();
+                self.waits_to_sit_out.set(back_off);
+                self.back_off.set((4 * back_off).min(LONGEST_BACK_OFF));
+                self.credit.set(CREDIT_FOR_A_TRY);
+            }
+            MOST_CREDIT.. => {
+                self.back_off.set(GLANCE_EVERY);
+                self.credit.set(MOST_CREDIT);
+            }
+            credit => self.credit.set(credit),
         }
     }
+}
+
+/// Returns whether it arrived, and the nanoseconds spent.
+fn spin(patience: u64, deadline: u64, mut arrived: impl FnMut() -> bool) -> (bool, u64) {
+    let started_at = clock::now();
+    let mut now = started_at;
+    while !arrived() {
+        now = clock::now();
+        if now >= deadline.min(started_at + patience) {
+            return (false, now - started_at);
+        }
+        spin_loop();
+    }
+    (true, now - started_at)
 }

@@ -12,7 +12,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::raw::sync::{AtomicU64, Condvar, Mutex, MutexGuard, Ordering, fence};
+use crate::raw::sync::{AtomicU64, Condvar, Mutex, MutexGuard, Ordering, fence_after_update};
 
 /// Locks a mutex that no panic can poison, because a panic aborts.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -77,9 +77,10 @@ impl Idle {
         self.state.fetch_sub(SEARCHING, Ordering::Relaxed);
     }
 
+    /// The step before it must end in an atomic read-modify-write, as every queue operation does.
     #[inline]
     pub fn ensure_searcher(&self, has_work: impl Fn() -> bool) {
-        fence(Ordering::SeqCst);
+        fence_after_update();
         if self.lacks_searcher() && has_work() {
             self.wake_one();
         }
@@ -113,7 +114,7 @@ impl Idle {
     pub fn sleep(&self, bed: &Arc<Bed>, stay_awake: impl FnOnce() -> bool) {
         let mut sleepers = lock(&self.sleepers);
         self.state.fetch_add(ASLEEP - SEARCHING, Ordering::Relaxed);
-        fence(Ordering::SeqCst);
+        fence_after_update();
         if stay_awake() {
             self.state.fetch_sub(ASLEEP - SEARCHING, Ordering::Relaxed);
             return;
@@ -121,11 +122,6 @@ impl Idle {
         sleepers.push_back(Arc::clone(bed));
         drop(sleepers);
         bed.sleep();
-    }
-
-    pub fn awake(&self) -> usize {
-        let state = self.state.load(Ordering::Relaxed);
-        count(state, PRESENT) - count(state, ASLEEP)
     }
 
     /// Workers that are running a job.

@@ -65,7 +65,7 @@ impl Ticket {
     }
 
     /// Runs the job and returns it to its loop, or says that it had been cancelled.
-    pub(super) fn redeem(self: Arc<Self>) -> bool {
+    pub(super) fn redeem(self: Arc<Self>, more_will_follow: impl FnOnce() -> bool) -> bool {
         let Some(job) = self.job.take() else { return false };
         let (meter, queued_at) = (self.take_meter(), self.queued_at.load(Relaxed));
         drop(self);
@@ -77,7 +77,7 @@ impl Ticket {
         } else {
             (job.class().run)(job);
         }
-        job.return_to_loop();
+        job.reply_to().return_job(job.part(), more_will_follow);
         true
     }
 }
@@ -124,9 +124,13 @@ impl Ptr<Job> {
         true
     }
 
-    /// The job may be freed at any moment after this.
+    fn reply_to(self) -> Ptr<Mailbox> {
+        self.reply_to.get().expect("a job is prepared before it is queued")
+    }
+
+    /// For a job that no worker will run.
     pub fn return_to_loop(self) {
-        self.reply_to.get().expect("a job is prepared before it is queued").return_job(self.part());
+        self.reply_to().return_job(self.part(), || false);
     }
 
     /// The ticket of a job that has run and come back, fit for reuse.

@@ -13,6 +13,7 @@ use super::lookups::Lookups;
 use super::queue::{Entry, Local, Queue};
 use super::worker;
 use crate::abi::{Error, Result, gyre_pool_stats_t};
+use crate::handoff::CacheLine;
 use crate::raw::alloc::try_reserve;
 use crate::raw::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, MutexGuard, Ordering};
 use crate::sys::worker_thread::WorkerThread;
@@ -31,6 +32,8 @@ pub struct Lane {
     pub(super) idle: Idle,
     pub(super) queue: Queue,
     pub(super) thread_name: &'static CStr,
+    /// Only a hint for others about to spin, so the models need not explore it.
+    pub(super) spinning: CacheLine<std::sync::atomic::AtomicUsize>,
     size: AtomicUsize,
     started: AtomicBool,
     shutting_down: AtomicBool,
@@ -49,6 +52,7 @@ impl Lane {
             idle: Idle::default(),
             queue: Queue::new()?,
             thread_name,
+            spinning: CacheLine::default(),
             size: AtomicUsize::new(size),
             started: AtomicBool::new(false),
             shutting_down: AtomicBool::new(false),
@@ -197,7 +201,7 @@ impl Lane {
         if self.jobs_owed.load(Ordering::Relaxed) != EVERY_JOB {
             self.jobs_owed.fetch_sub(1, Ordering::Relaxed);
         }
-        if !entry.ticket.redeem() {
+        if !entry.ticket.redeem(|| self.queue.has_work()) {
             self.withdrawn.fetch_sub(1, Ordering::Relaxed);
         }
         if entry.is_lookup {

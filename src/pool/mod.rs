@@ -101,8 +101,8 @@ impl Pool {
         gyre_pool_stats_t { threads: if in_use { statistics.threads } else { 0 }, ..statistics }
     }
 
-    pub fn awake_workers(&self) -> usize {
-        self.main.idle.awake() + self.files.idle.awake()
+    pub fn busy_workers(&self) -> usize {
+        self.main.idle.busy() + self.files.idle.busy()
     }
 
     /// Lets queued jobs finish and ends the threads. A later job starts them again.

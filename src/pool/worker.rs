@@ -1,12 +1,17 @@
 //! The life of a pool thread.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::idle::Bed;
 use super::lane::Lane;
 use super::queue::{Entry, Local};
-use crate::handoff::Spinner;
+use crate::handoff::{Spinner, has_core_beside};
 use crate::sys;
+
+/// Programs expect a series of jobs to reach every thread, so a spinner gives up its turn at times.
+/// It is odd, because rounds that find a job alternate with rounds that wait for one.
+const ROUNDS_PER_TURN: u64 = 8191;
 
 pub fn serve(lane: &Lane, index: usize) {
     sys::name_this_thread(lane.thread_name);
@@ -16,7 +21,7 @@ pub fn serve(lane: &Lane, index: usize) {
     lane.idle.arrive();
     lane.report_started();
 
-    loop {
+    for round in 1u64.. {
         if lane.is_surplus(index) {
             let Some(kept) = lane.retire(index, local) else { break };
             local = kept;
@@ -27,11 +32,19 @@ pub fn serve(lane: &Lane, index: usize) {
         } else if lane.is_shutting_down() {
             local.give_back();
             break;
-        } else if !spinner.wait(lane.idle.awake() + 1, u64::MAX, has_work) {
+        } else if round.is_multiple_of(ROUNDS_PER_TURN) || !spin_for_work(lane, &spinner) {
             lane.idle.sleep(&bed, || has_work() || lane.is_surplus(index) || lane.is_shutting_down());
         }
     }
     lane.idle.leave(has_work);
+}
+
+/// Leaves a core for each busy worker, for each that is spinning already, and for a loop.
+fn spin_for_work(lane: &Lane, spinner: &Spinner) -> bool {
+    let others = lane.idle.busy() + lane.spinning.0.fetch_add(1, Relaxed) + 1;
+    let found = has_core_beside(others) && spinner.wait(u64::MAX, || lane.queue.has_work());
+    lane.spinning.0.fetch_sub(1, Relaxed);
+    found
 }
 
 fn run_jobs(lane: &Lane, index: usize, local: &Local, first: Entry) {
