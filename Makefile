@@ -1,5 +1,5 @@
-# make        build/lib/libuv.so.1, libuv.so and libuv.a
-# make test   every test that needs only Rust, cc and make
+# make        build/lib/libuv.so.1, libuv.so and libuv.a, and build/bin/gyre
+# make test   every test that needs only Rust, cc, c++ and make
 #
 # Other targets are in mk/, one file per topic. PROFILE=dev builds faster and checks more.
 
