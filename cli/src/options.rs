@@ -75,8 +75,10 @@ fn grammar() -> Command {
 }
 
 fn nanoseconds(text: &str) -> Result<u64, String> {
-    let duration =
-        humantime::parse_duration(&text.trim().to_lowercase()).map_err(|error| error.to_string())?;
+    // humantime wants a digit before the point.
+    let text = text.trim().to_lowercase();
+    let text = if text.starts_with('.') { format!("0{text}") } else { text };
+    let duration = humantime::parse_duration(&text).map_err(|error| error.to_string())?;
     match u64::try_from(duration.as_nanos()) {
         Ok(0) => Err("it must be more than zero".into()),
         Ok(nanoseconds) => Ok(nanoseconds),
@@ -104,6 +106,7 @@ mod tests {
             ("100ms", 100),
             ("1.5 s", 1500),
             ("1S", 1000),
+            (".5s", 500),
             (" 20 MS\r", 20),
             ("1m 1s", 61_000),
             ("2000µs", 2),

@@ -69,6 +69,20 @@ impl Reading {
         if self.is_on_main_thread { "main" } else { "other" }
     }
 
+    fn activity(&self) -> u64 {
+        self.totals.active_time().max(self.totals.delays.max())
+    }
+
+    /// Runtimes keep helper loops that do next to nothing.
+    pub fn is_notable(&self) -> bool {
+        self.activity() >= 5 * crate::text::MILLISECOND
+    }
+
+    /// Among quiet loops, the main thread's is the one that a user looks for.
+    pub fn prominence(&self) -> impl Ord + use<> {
+        (self.is_notable(), !self.is_notable() && self.is_on_main_thread, self.activity())
+    }
+
     pub fn all_pool_threads(&self) -> u64 {
         self.pool_threads.saturating_add(self.file_lane_threads)
     }

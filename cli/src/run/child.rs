@@ -2,6 +2,7 @@
 //!
 //! It stays in our process group, so that pipelines and the terminal treat it as they would without us.
 
+use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode, ExitStatus};
@@ -23,16 +24,27 @@ pub struct Child {
     signals: Signals,
 }
 
+fn failure_to_start(program: &OsStr, error: &std::io::Error) -> Failure {
+    let is_missing = error.kind() == ErrorKind::NotFound;
+    // The kernel reports a missing interpreter as if the program itself were missing.
+    let remark = if is_missing && which::which(program).is_ok() {
+        ". It exists, so its interpreter is missing, or its first line ends in a carriage return"
+    } else {
+        ""
+    };
+    Failure {
+        status: if is_missing { 127 } else { 126 },
+        message: format!("cannot run {}: {error}{remark}", program.display()),
+    }
+}
+
 impl Child {
     /// Call it before starting any thread.
     pub fn start(mut command: Command) -> Result<Self, Failure> {
         let passed_on = STOPPING.into_iter().chain(OTHERS_PASSED_ON).chain(SIGRTMIN()..=SIGRTMAX());
         let signals = Signals::hold(passed_on.chain([SIGCHLD]));
         signals.prepare(&mut command);
-        let child = command.spawn().map_err(|error| Failure {
-            status: if error.kind() == ErrorKind::NotFound { 127 } else { 126 },
-            message: format!("cannot run {}: {error}", command.get_program().display()),
-        })?;
+        let child = command.spawn().map_err(|error| failure_to_start(command.get_program(), &error))?;
         Ok(Self { pid: Pid::from_child(&child), signals })
     }
 

@@ -163,7 +163,7 @@ impl Summary {
         self.loop_count += 1;
         self.totals.add(&reading.totals);
         self.loops.push(reading);
-        self.loops.sort_by_cached_key(|it| Reverse(it.totals.active_time().max(it.totals.delays.max())));
+        self.loops.sort_by_cached_key(|it| Reverse(it.prominence()));
         self.loops.truncate(MOST_LOOPS_KEPT);
     }
 }

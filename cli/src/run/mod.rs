@@ -31,7 +31,9 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Failure> {
     let preload = preload::setting()?;
     let listener = options.metrics.map(listen).transpose()?;
     let json_error = |path: &Path, error| format!("cannot write {}: {error}", path.display());
-    let create = |path| File::create(path).map(|file| (path, file)).map_err(|error| json_error(path, error));
+    // An earlier report is kept until the program has started.
+    let open = |path| File::options().write(true).create(true).truncate(false).open(path);
+    let create = |path| open(path).map(|file| (path, file)).map_err(|error| json_error(path, error));
     let json = options.json.as_deref().map(create).transpose()?;
     let (arena, arena_file) = SharedArena::create(options.stall_threshold)
         .map_err(|error| format!("cannot make shared memory: {error}"))?;
@@ -42,6 +44,10 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Failure> {
     let obstacle = preload::obstacle(&options.program).inspect(|obstacle| warn(obstacle));
     let collector = Arc::new(Mutex::new(Collector::new(arena, options.stall_threshold, sys::now())));
     let child = child::Child::start(command)?;
+    if let Some((_, file)) = &json {
+        // A pipe or a device has no length to cut.
+        let _ = file.set_len(0);
+    }
 
     if let Some(listener) = listener {
         let collector = Arc::clone(&collector);

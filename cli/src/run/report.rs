@@ -2,9 +2,8 @@
 
 use super::advice::advice;
 use super::collector::Summary;
-use crate::figures::Reading;
 use crate::symbols::Names;
-use crate::text::{MILLISECOND, counted, duration, percent, table};
+use crate::text::{counted, duration, percent, table};
 
 const MOST_LOOPS: usize = 8;
 const MOST_CALLBACKS: usize = 5;
@@ -25,9 +24,7 @@ pub fn render(summary: &Summary, names: &mut Names) -> String {
 }
 
 fn loops(summary: &Summary) -> Vec<String> {
-    // Runtimes keep helper loops that do next to nothing.
-    let is_notable = |it: &Reading| it.totals.active_time().max(it.totals.delays.max()) >= 5 * MILLISECOND;
-    let shown = summary.loops.iter().take_while(|it| is_notable(it)).count().clamp(1, MOST_LOOPS);
+    let shown = summary.loops.iter().take_while(|it| it.is_notable()).count().clamp(1, MOST_LOOPS);
     let rows = summary.loops.iter().take(shown).map(|reading| {
         let (totals, delays) = (&reading.totals, &reading.totals.delays);
         let [p50, p90, p99] = [50, 90, 99].map(|rank| duration(delays.percentile(rank)));

@@ -55,6 +55,25 @@ fn what_cannot_start_gets_a_message_and_a_status() {
 }
 
 #[test]
+fn a_script_that_cannot_start_is_explained_and_an_earlier_report_survives() {
+    let folder = scratch("unstartable");
+    let (script, report) = (folder.join("script"), folder.join("report.json"));
+    std::fs::write(&report, "earlier").unwrap();
+    for (first_line, cause) in
+        [("#!/bin/sh\r\n", "carriage return"), ("#!/no/such/shell\n", "interpreter is missing")]
+    {
+        // Another test's child could inherit a descriptor open for writing, and make the script busy.
+        let mut write = std::process::Command::new("sh");
+        write.args(["-c", r#"printf %s "$1" >"$0" && chmod +x "$0""#]).arg(&script).arg(first_line);
+        assert!(write.status().unwrap().success());
+        let (code, output) = complete(gyre(["run", "--json"]).arg(&report).arg(&script));
+        assert_has(&output, cause);
+        assert_eq!(code, 127);
+    }
+    assert_eq!(std::fs::read_to_string(report).unwrap(), "earlier");
+}
+
+#[test]
 fn a_program_that_cannot_be_swapped_is_told_why() {
     let script = scratch("obstacles").join("script");
     write(&script, format!("#!/usr/bin/env {}\n", built("cli/built-in").display())).unwrap();
