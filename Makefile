@@ -15,6 +15,10 @@ WARNINGS := -Wall -Wextra -Werror
 LINK_GYRE := -L$(BUILD)/lib -Wl,-rpath,$(abspath $(BUILD)/lib) -luv -pthread
 SYSTEM_LIBS := -lpthread -ldl -lrt -lm
 
+# Without a C++ compiler, the checks that need one are skipped and say so.
+HAS_CXX := $(shell command -v $(firstword $(CXX)))
+C_TEST_SOURCES := $(sort $(wildcard c_tests/*.c $(if $(HAS_CXX),c_tests/*.cc)))
+
 # TARGET is a Rust target triple; set CC, NM and OBJCOPY to match it.
 CARGO_BUILD := $(CARGO) build --locked --profile $(PROFILE) --target-dir $(BUILD)/cargo $(TARGET:%=--target %)
 CARGO_OUTPUT := $(BUILD)/cargo/$(TARGET:%=%/)$(PROFILE:dev=debug)

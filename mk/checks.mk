@@ -19,7 +19,7 @@ record-abi:
 	$(ABI_TOOLS) c_tests/abi/describe include/gyre.h >$(BUILD)/gyre-abi.tsv
 	LC_ALL=C sort -u -o $(GYRE_ABI) $(GYRE_ABI) $(BUILD)/gyre-abi.tsv
 
-EVERY_C_TEST := $(patsubst c_tests/%,$(BUILD)/c_tests/%,$(basename $(wildcard c_tests/*.c c_tests/*.cc)))
+EVERY_C_TEST := $(patsubst c_tests/%,$(BUILD)/c_tests/%,$(basename $(C_TEST_SOURCES)))
 
 test-exports: library $(EVERY_C_TEST)
 	@$(ABI_TOOLS) c_tests/abi/exports $(BUILD)/lib c_tests/abi $(EVERY_C_TEST)
@@ -28,10 +28,10 @@ test-dialects: COMPILE = $(WARNINGS) -fsyntax-only -include $$header /dev/null
 test-dialects:
 	@for header in include/uv.h include/gyre.h; do \
 	  $(CC) -std=gnu89 -xc $(COMPILE) && \
-	  $(CC) -std=c11 -pedantic -xc $(COMPILE) && \
-	  $(CXX) -std=c++17 -pedantic -xc++ $(COMPILE) || exit 1; \
+	  $(CC) -std=c11 -pedantic -xc $(COMPILE) \
+	  $(if $(HAS_CXX),&& $(CXX) -std=c++17 -pedantic -xc++ $(COMPILE)) || exit 1; \
 	done
-	@echo "dialects: the headers compile as gnu89, C11 and C++17"
+	@echo "dialects: the headers compile as gnu89, C11$(if $(HAS_CXX), and C++17,; no $(CXX), so C++ is skipped)"
 
 $(BUILD)/c_tests/loop_phases-static: c_tests/loop_phases.c $(BUILD)/c_tests/harness.o $(BUILD)/lib/libuv.a
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -Iinclude $^ -o $@ $(SYSTEM_LIBS)

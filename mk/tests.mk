@@ -2,7 +2,6 @@
 
 .PHONY: test-c test-rust test-headers lint
 
-C_TEST_SOURCES := $(sort $(wildcard c_tests/*.c c_tests/*.cc))
 HARNESS := $(wildcard c_tests/harness/*)
 TEST_FLAGS := -D_GNU_SOURCE -O1 -g $(WARNINGS) -Ic_tests/harness
 

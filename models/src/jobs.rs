@@ -64,6 +64,14 @@ pub fn a_job_wakes_a_worker() {
     assert_eq!(work.runs.get(), 1);
 }
 
+pub fn the_last_job_ends_a_doze() {
+    let (pool, mut event_loop) = (pool_of(1), TestLoop::new());
+    event_loop.dozes = true;
+    let jobs = [Work::new(&event_loop, || {}), Work::new(&event_loop, || {})];
+    jobs.iter().for_each(|work| work.submit());
+    finish(pool, event_loop, 2);
+}
+
 pub fn a_blocked_worker_strands_no_job() {
     let (pool, event_loop) = (pool_of(2), TestLoop::new());
     let second_ran = std::rc::Rc::new(Event::default());

@@ -47,6 +47,11 @@ const MODELS: &[Model] = &[
         check: jobs::a_blocked_worker_strands_no_job,
         weakenings: &["pool/idle.rs:ensure_searcher"],
     },
+    Model {
+        name: "doze",
+        check: jobs::the_last_job_ends_a_doze,
+        weakenings: &["handoff/doorbell.rs:needs_ringing"],
+    },
     Model { name: "cancel", check: jobs::a_job_runs_or_is_cancelled, weakenings: &["raw/atomic.rs:take"] },
     Model {
         name: "resize",

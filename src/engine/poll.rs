@@ -1,7 +1,7 @@
 //! The poll phase: waiting for descriptors, mail or the next timer, then delivering what came.
 
 use super::{Loop, Phase};
-use crate::handoff::has_core_beside;
+use crate::handoff::{has_core_beside, is_waiting_plainly};
 use crate::pool::Pool;
 use crate::raw::Ptr;
 use crate::sys::clock;
@@ -59,7 +59,7 @@ impl Ptr<Loop> {
             return;
         }
         // With every core taken, waking for each job would interrupt a worker each time.
-        let dozing = !may_spin && had_mail && jobs >= JOBS_WORTH_DOZING_FOR;
+        let dozing = !may_spin && had_mail && jobs >= JOBS_WORTH_DOZING_FOR && !is_waiting_plainly();
         let timeout = deadline.map(|deadline| deadline.saturating_sub(clock::now()));
         let timeout = timeout.into_iter().chain(dozing.then_some(DOZE_NANOS)).min();
         mailbox.doorbell.sleep_unless(dozing, || mailbox.has_mail(), || io.wait(timeout));

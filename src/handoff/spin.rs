@@ -24,13 +24,14 @@ const GLANCE: u64 = 10_000;
 const GLANCE_EVERY: u32 = 8;
 const LONGEST_BACK_OFF: u32 = 256;
 
-/// The number of threads that can run at once: 1 if spinning is turned off, 0 before first use.
-static CORES: AtomicUsize = AtomicUsize::new(0);
+const UNKNOWN: usize = usize::MAX;
 
+/// How many threads can run at once, or zero if spinning is turned off.
 fn cores() -> usize {
+    static CORES: AtomicUsize = AtomicUsize::new(UNKNOWN);
     let mut cores = CORES.load(Ordering::Relaxed);
-    if cores == 0 {
-        cores = if settings::switch(c"GYRE_SPIN") == Some(false) { 1 } else { sys::usable_cpus() };
+    if cores == UNKNOWN {
+        cores = if settings::switch(c"GYRE_SPIN") == Some(false) { 0 } else { sys::usable_cpus() };
         CORES.store(cores, Ordering::Relaxed);
     }
     cores
@@ -39,6 +40,11 @@ fn cores() -> usize {
 /// Whether the calling thread can spin without keeping one of `others` from a core.
 pub fn has_core_beside(others: usize) -> bool {
     others < cores()
+}
+
+/// `GYRE_SPIN=0` asks for plain sleeps and prompt wake-ups.
+pub fn is_waiting_plainly() -> bool {
+    cores() == 0
 }
 
 pub struct Spinner {

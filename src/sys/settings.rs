@@ -16,7 +16,7 @@ pub fn whole_number(name: &CStr, default: usize) -> usize {
     let Some(value) = text(name) else { return default };
     match value.parse::<usize>() {
         Ok(number) => number,
-        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => usize::MAX,
+        Err(_) if value.bytes().all(|byte| byte.is_ascii_digit()) => usize::MAX,
         Err(_) => {
             warn(format_args!("{}={value:?} is not a whole number; using {default}", name.to_string_lossy()));
             default

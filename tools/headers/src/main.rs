@@ -10,7 +10,7 @@ use std::{env, fs};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Source files that declare nothing for the header.
-const INTERNAL: [&str; 5] = ["mod.rs", "aliases.rs", "error.rs", "convert.rs", "layout.rs"];
+const INTERNAL: [&str; 6] = ["mod.rs", "aliases.rs", "error.rs", "convert.rs", "layout.rs", "output.rs"];
 
 /// What Rust cannot declare: a variadic function and an overload.
 const BY_HAND: &str = "#ifdef __cplusplus

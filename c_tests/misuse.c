@@ -1,0 +1,46 @@
+/* Mistakes that libuv leaves undefined or handles badly, and Gyre absorbs. */
+#include "held_pool.h"
+#include "streams.h"
+
+TEST_DIFFERS(closing_twice_has_no_effect, "libuv corrupts its list of closing handles") {
+  static uv_timer_t timer;
+  start_timer(&timer, "timer", mark_timer, HOUR_MS);
+  uv_close(HANDLE(&timer), NULL);
+  uv_close(HANDLE(&timer), mark_closed);
+  run_loop();
+  STREQ(trace(), "");
+}
+
+TEST_DIFFERS(a_second_pipe_connect_fails_and_spares_the_first, "libuv loses the first callback") {
+  static uv_pipe_t pipe;
+  uv_connect_t first = {.data = "first"}, second = {.data = "second"};
+  init_pipe(&pipe, "pipe", 0);
+  uv_pipe_connect(&first, &pipe, "absent", mark_connect);
+  uv_pipe_connect(&second, &pipe, "absent", mark_connect);
+  run_loop();
+  STREQ(trace(), "first:ENOENT second:EALREADY");
+}
+
+TEST_DIFFERS(cancelling_twice_changes_nothing, "libuv moves the callback to the back") {
+  uv_work_t a = {.data = "a"}, b = {.data = "b"};
+  hold_pool();
+  OK(uv_queue_work(test_loop(), &a, do_no_work, mark_work));
+  OK(uv_queue_work(test_loop(), &b, do_no_work, mark_work));
+  OK(uv_cancel((uv_req_t*) &a));
+  OK(uv_cancel((uv_req_t*) &b));
+  OK(uv_cancel((uv_req_t*) &a));
+  release_pool();
+  run_loop();
+  STREQ(trace(), "a:ECANCELED b:ECANCELED");
+}
+
+TEST_DIFFERS(a_regular_file_can_be_read_as_a_pipe, "libuv aborts") {
+  static uv_pipe_t pipe;
+  int file = open("file", O_RDWR | O_CREAT, 0600);
+  EQ(pwrite(file, "text", 4, 0), 4);
+  init_pipe(&pipe, "pipe", 0);
+  OK(uv_pipe_open(&pipe, file));
+  OK(uv_read_start(STREAM(&pipe), lend_buffer, mark_read));
+  run_loop();
+  CHECK(strstr(trace(), "text") != NULL && strstr(trace(), "EOF") != NULL);
+}
