@@ -1,4 +1,5 @@
 /* Resizing the pool, reading its state, and the lane for file requests. */
+#include <glob.h>
 #include <stdatomic.h>
 
 #include "held_pool.h"
@@ -24,17 +25,28 @@ static gyre_pool_stats_t file_lane(void) {
 
 static uv_work_t jobs[20000];
 static atomic_int started;
-static int finished, threads_at_first;
+static int finished;
 
 __attribute__((constructor)) static void prepare(void) {
   OK(unsetenv("UV_THREADPOOL_SIZE"));
   OK(unsetenv("GYRE_FS_THREADS"));
   OK(sem_init(&pool_released, 0, 0));
-  threads_at_first = thread_count();
 }
 
+/* Counted by name, because sanitizers and emulators run threads of their own. */
 static int workers(void) {
-  return thread_count() - threads_at_first;
+  glob_t names;
+  int count = 0;
+  OK(glob("/proc/self/task/*/comm", 0, NULL, &names));
+  for (size_t i = 0; i < names.gl_pathc; i++) {
+    char name[32];
+    FILE* file = fopen(names.gl_pathv[i], "r");
+    if (file == NULL) continue; /* The thread has just ended. */
+    count += fgets(name, sizeof(name), file) != NULL && strstr(name, "-worker") != NULL;
+    fclose(file);
+  }
+  globfree(&names);
+  return count;
 }
 
 static void start_and_wait(uv_work_t* work) {
