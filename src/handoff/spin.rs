@@ -57,9 +57,9 @@ pub struct Spinner {
 impl Default for Spinner {
     fn default() -> Self {
         Self {
-            credit: Cell::new(MOST_CREDIT),
+            credit: Cell::new(CREDIT_FOR_A_TRY),
             waits_to_sit_out: Cell::new(0),
-            back_off: Cell::new(GLANCE_EVERY),
+            back_off: Cell::new(LONGEST_BACK_OFF),
         }
     }
 }
