@@ -14,7 +14,7 @@ mod weakening;
 
 #[allow(dead_code)]
 mod abi;
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 #[path = "../../src/handoff/mod.rs"]
 mod handoff;
 #[allow(dead_code)]
