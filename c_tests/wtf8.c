@@ -35,6 +35,17 @@ TEST(wtf8_is_cut_to_the_room_given) {
   }
 }
 
+TEST(the_room_may_be_given_as_unlimited) {
+  char space[sizeof(BYTES)], *text = space;
+  uint16_t units[COUNT(UNITS)];
+  size_t length = SIZE_MAX;
+  OK(uv_utf16_to_wtf8(UNITS, -1, &text, &length));
+  STREQ(space, BYTES);
+  EQ(length, strlen(BYTES));
+  uv_wtf8_to_utf16(BYTES, units, SIZE_MAX);
+  OK(memcmp(units, UNITS, sizeof(UNITS)));
+}
+
 static void* last_block;
 static int exhausted;
 

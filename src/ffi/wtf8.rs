@@ -30,8 +30,11 @@ pub unsafe extern "C" fn uv_utf16_to_wtf8(
     wtf8_len: *mut usize,
 ) -> c_int {
     let units = unsafe { units(utf16, utf16_len) };
-    let room = unsafe { wtf8_len.as_mut() };
-    let room = room.map(|room| std::mem::replace(room, wtf8::length_of_utf16(units)));
+    // Callers that know the text fits may state any room, up to SIZE_MAX.
+    let room = unsafe { wtf8_len.as_mut() }.map(|room| {
+        let length = wtf8::length_of_utf16(units);
+        std::mem::replace(room, length).min(length)
+    });
     status(|| match unsafe { wtf8.as_mut() } {
         None => Ok(()),
         Some(text) if text.is_null() => {
@@ -55,7 +58,10 @@ pub unsafe extern "C" fn uv_wtf8_length_as_utf16(wtf8: *const c_char) -> ssize_t
 /// Converts `wtf8` into `utf16`, which has room for `utf16_len` units, NUL included.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_wtf8_to_utf16(wtf8: *const c_char, utf16: *mut u16, utf16_len: usize) {
+    let bytes = unsafe { CStr::from_ptr(wtf8) }.to_bytes();
+    // No byte makes more than one unit, and no slice can be as long as SIZE_MAX.
+    let room = utf16_len.min(bytes.len() + 1);
     let out =
-        if utf16.is_null() { &mut [] } else { unsafe { slice::from_raw_parts_mut(utf16.cast(), utf16_len) } };
-    wtf8::write_as_utf16(unsafe { CStr::from_ptr(wtf8) }.to_bytes(), out);
+        if utf16.is_null() { &mut [] } else { unsafe { slice::from_raw_parts_mut(utf16.cast(), room) } };
+    wtf8::write_as_utf16(bytes, out);
 }
