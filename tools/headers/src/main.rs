@@ -7,10 +7,15 @@ mod error;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use cbindgen::Config;
+
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Source files that declare nothing for the header.
-const INTERNAL: [&str; 6] = ["mod.rs", "aliases.rs", "error.rs", "convert.rs", "layout.rs", "output.rs"];
+/// Only a name with one of these, or one that `cbindgen.toml` renames, can reach a header.
+const API_PREFIXES: [&str; 4] = ["uv_", "UV_", "gyre_", "GYRE_"];
+
+/// Its names are the API's, but the header declares them another way.
+const ALIASES: &str = "src/abi/aliases.rs";
 
 /// What Rust cannot declare: a variadic function and an overload.
 const BY_HAND: &str = "#ifdef __cplusplus
@@ -28,8 +33,9 @@ extern \"C++\" inline int uv_tty_set_mode(uv_tty_t *tty, int mode) {
 
 fn main() -> Result<()> {
     let output = PathBuf::from(env::args_os().nth(1).ok_or("usage: gyre-headers FOLDER")?);
-    let uv = generate(&["src/abi", "src/ffi"], "uv/prelude.h", Some(error_codes()))?;
-    let gyre = generate(&["src/abi/gyre", "src/ffi/gyre"], "uv.h", None)?;
+    let config = Config::from_file("cbindgen.toml")?;
+    let uv = generate(config.clone(), &["src/abi", "src/ffi"], "uv/prelude.h", Some(error_codes()))?;
+    let gyre = generate(config, &["src/abi/gyre", "src/ffi/gyre"], "uv.h", None)?;
     fs::write(output.join("uv.h"), guarded("UV_H", &format!("{uv}\n{BY_HAND}")))?;
     fs::write(output.join("gyre.h"), guarded("GYRE_H", &gyre))?;
     Ok(())
@@ -39,8 +45,7 @@ fn guarded(guard: &str, body: &str) -> String {
     format!("#ifndef {guard}\n#define {guard}\n\n{body}\n#endif /* {guard} */\n")
 }
 
-fn generate(folders: &[&str], include: &str, preamble: Option<String>) -> Result<String> {
-    let mut config = cbindgen::Config::from_file("cbindgen.toml")?;
+fn generate(mut config: Config, folders: &[&str], include: &str, preamble: Option<String>) -> Result<String> {
     config.includes = vec![include.to_owned()];
     config.after_includes = preamble;
     config.export.exclude.push("uv_loop_configure".to_owned());
@@ -48,9 +53,15 @@ fn generate(folders: &[&str], include: &str, preamble: Option<String>) -> Result
     let mut builder = cbindgen::Builder::new();
     for folder in folders {
         for source in sources(Path::new(folder))? {
-            // cbindgen leaves out any type that no function mentions, unless it is named.
-            config.export.include.extend(public_types(&fs::read_to_string(&source)?).map(String::from));
-            builder = builder.with_src(source);
+            let text = fs::read_to_string(&source)?;
+            let (api, internal): (Vec<_>, Vec<_>) =
+                public_names(&text).map(String::from).partition(|name| is_api(name, &config));
+            if !api.is_empty() {
+                // cbindgen leaves out any type that no function mentions, unless it is named.
+                config.export.include.extend(api);
+                config.export.exclude.extend(internal);
+                builder = builder.with_src(source);
+            }
         }
     }
     let mut text = Vec::new();
@@ -60,17 +71,22 @@ fn generate(folders: &[&str], include: &str, preamble: Option<String>) -> Result
 
 fn sources(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    paths.retain(|path| path.is_file() && !INTERNAL.iter().any(|name| path.ends_with(name)));
+    paths.retain(|path| path.is_file() && path != Path::new(ALIASES));
     paths.sort();
     Ok(paths)
 }
 
-fn public_types(source: &str) -> impl Iterator<Item = &str> {
+/// What a file declares `pub` at its top level.
+fn public_names(source: &str) -> impl Iterator<Item = &str> {
+    const KEYWORDS: [&str; 7] = ["struct", "enum", "union", "type", "const", "static", "fn"];
     source.lines().filter_map(|line| {
-        let (keyword, rest) = line.strip_prefix("pub ")?.split_once(' ')?;
-        let name = rest.split(' ').next()?;
-        matches!(keyword, "struct" | "enum" | "union" | "type").then_some(name)
+        let words = line.strip_prefix("pub ")?.split(|it: char| !it.is_alphanumeric() && it != '_');
+        words.skip_while(|word| !KEYWORDS.contains(word)).find(|word| !KEYWORDS.contains(word))
     })
+}
+
+fn is_api(name: &str, config: &Config) -> bool {
+    API_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || config.export.rename.contains_key(name)
 }
 
 /// `uv_errno_t` and `UV_ERRNO_MAP`, from the table that the library itself uses.
@@ -84,4 +100,18 @@ fn error_codes() -> String {
     format!(
         "\ntypedef enum {{\n{codes}  UV_ERRNO_MAX = UV_EOF - 1\n}} uv_errno_t;\n\n#define UV_ERRNO_MAP(XX){map}"
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_api_reaches_the_header() {
+        let header = generate(Config::default(), &["tests/sample"], "base.h", None).unwrap();
+        for name in ["uv_unmentioned_s", "UV_LIMIT", "gyre_answer"] {
+            assert!(header.contains(name), "{name} is missing from {header}");
+        }
+        assert!(!header.to_lowercase().contains("inner"), "{header}");
+    }
 }
