@@ -1,5 +1,8 @@
 /* GYRE_MONITOR: what a process that publishes its figures has, and what it leaves. */
 #include <limits.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
 
 #include "child.h"
 #include "observe.h"
@@ -88,6 +91,57 @@ static void publish_several_loops(void) {
 TEST(it_takes_no_thread_and_no_socket_and_only_a_private_nameless_file) {
   run_forked(publish_several_loops);
   EQ(count_folder_entries("."), 0);
+}
+
+enum { RACERS = 4 };
+static atomic_int racers_ready;
+
+static void make_a_loop_with_the_others(void* unused) {
+  uv_loop_t loop;
+  (void) unused;
+  racers_ready++;
+  while (racers_ready < RACERS) sched_yield();
+  OK(uv_loop_init(&loop));
+  OK(uv_loop_close(&loop));
+}
+
+static void race_for_the_first_loop(void) {
+  uv_thread_t threads[RACERS];
+  OK(setenv("GYRE_MONITOR", "1", 1));
+  for (int i = 0; i < RACERS; i++) OK(uv_thread_create(&threads[i], make_a_loop_with_the_others, NULL));
+  for (int i = 0; i < RACERS; i++) OK(uv_thread_join(&threads[i]));
+  EQ(is_publishing(), 1);
+}
+
+TEST(threads_that_make_their_first_loops_at_once_share_one_arena) {
+  for (int round = 0; round < 10; round++) run_forked(race_for_the_first_loop);
+}
+
+static void limit_file_sizes(void) {
+  OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, 1 << 20}));
+  OK(setenv("GYRE_MONITOR", "1", 1));
+  CHECK(!is_publishing());
+}
+
+static void limit_file_sizes_in_a_fork(void) {
+  run_forked(limit_file_sizes);
+}
+
+TEST(a_low_limit_on_file_size_gets_one_line_and_no_monitoring) {
+  const char* printed = stderr_of(limit_file_sizes_in_a_fork);
+  CHECK(is_one_line(printed) && strstr(printed, "GYRE_MONITOR") && strstr(printed, "too large"));
+}
+
+/* The loop's own two descriptors take 0 and 1. */
+static void publish_without_stdio(void) {
+  OK(setenv("GYRE_MONITOR", "1", 1));
+  for (int fd = 0; fd <= STDERR_FILENO; fd++) OK(close(fd));
+  CHECK(is_publishing());
+  EQ(write(STDERR_FILENO, "not for the arena", 17), -1);
+}
+
+TEST(the_arena_never_stands_in_for_a_closed_stderr) {
+  run_forked(publish_without_stdio);
 }
 
 static void reuse_pages(void) {

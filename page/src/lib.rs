@@ -106,7 +106,7 @@ pub struct Figures {
     pub pid: Figure,
     /// The start of the process's name, in two words of bytes.
     pub program: [Figure; 2],
-    /// Counts from zero in each process, in the order that its loops were made.
+    /// Counts a process's loops from zero, in the order they were made. A fork carries on counting.
     pub number: Figure,
     /// The thread that last entered `uv_run`. Zero if none has.
     pub thread: Figure,

@@ -21,7 +21,7 @@ pub use stalls::set_stall_hook;
 pub use statistics::{loop_statistics, set_statistics_enabled};
 
 use crate::abi::*;
-use crate::engine::{Loop, Observer, Phase, Service, Site};
+use crate::engine::{Loop, Observer, Phase, Service, Site, Subject};
 use crate::pool::{JobKind, Pool};
 use crate::raw::alloc::try_box;
 use crate::raw::{List, Owned, Ptr};
@@ -178,7 +178,7 @@ impl Observer for Monitor {
         figures.running.begin(RunningCallback {
             started_at: clock::now(),
             function: site.function as u64,
-            subject: subject_code(site.subject.source as u32, site.subject.kind),
+            subject: code_on_page(site.subject),
         });
     }
 
@@ -211,6 +211,10 @@ impl Service for Monitor {
     }
 }
 
+fn code_on_page(subject: Subject) -> u64 {
+    subject_code(subject.source as u32, subject.kind)
+}
+
 fn public_phase(phase: Phase) -> gyre_phase {
     match phase {
         Phase::Outside => GYRE_PHASE_OUTSIDE,
@@ -239,7 +243,6 @@ mod tests {
     use gyre_page::{JOB_KINDS, PHASES, subject_name};
 
     use super::*;
-    use crate::engine::Subject;
 
     #[test]
     fn the_page_names_things_as_the_library_does() {
@@ -247,7 +250,7 @@ mod tests {
         let requests = (1..UV_REQ_TYPE_MAX as u32).map(|kind| Subject { source: GYRE_SOURCE_REQUEST, kind });
         let tasks = [GYRE_SOURCE_TICK, GYRE_SOURCE_MICROTASK, GYRE_SOURCE_IMMEDIATE, GYRE_SOURCE_SLICED_JOB];
         for subject in handles.chain(requests).chain(tasks.map(Subject::from)) {
-            let on_page = subject_name(subject_code(subject.source as u32, subject.kind));
+            let on_page = subject_name(code_on_page(subject));
             assert_eq!(on_page.as_bytes(), subject.name().to_bytes());
         }
         assert_eq!(PHASES[GYRE_PHASE_WAITING as usize], "waiting");

@@ -10,7 +10,8 @@ use super::Monitor;
 use crate::engine::Loop;
 use crate::raw::Ptr;
 use crate::raw::atomic::PerProcess;
-use crate::sys::{self, clock, settings};
+use crate::sys::process_lock::ProcessLock;
+use crate::sys::{self, clock, process, settings};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Publication {
@@ -42,7 +43,12 @@ fn arena() -> Option<&'static Arena> {
     }
     // An unmonitored process allocates nothing here.
     let is_asked = settings::text(c"GYRE_MONITOR").is_some() && !sys::is_privileged();
-    if is_asked { *ARENA.install(Box::new(find_or_create_arena())) } else { None }
+    if !is_asked {
+        return None;
+    }
+    // A second thread would make a second arena, or take the first one's page for one from before exec.
+    static SETTING_UP: ProcessLock<()> = ProcessLock::new(());
+    *SETTING_UP.with(|()| ARENA.get().unwrap_or_else(|| ARENA.install(Box::new(find_or_create_arena()))))
 }
 
 fn find_or_create_arena() -> Option<&'static Arena> {
@@ -80,7 +86,7 @@ fn change_state(page: &LoopPage, from: u64, to: u64) -> bool {
 
 fn claim(arena: &'static Arena) -> Option<&'static LoopPage> {
     let is_abandoned = |page: &LoopPage| {
-        arena.header.has_collector.get() == 0 && !sys::process_exists(page.figures.pid.get())
+        arena.header.has_collector.get() == 0 && !page.figures.pid.get().try_into().is_ok_and(process::exists)
     };
     let index = (arena.pages.iter().position(|page| change_state(page, state::FREE, state::CLAIMED)))
         .or_else(|| {

@@ -2,9 +2,9 @@
 
 use std::ffi::{c_int, c_void};
 
-use gyre_page::{Figures, Recorded, SLOW_CALLBACK, subject_code};
+use gyre_page::{Figures, Recorded, SLOW_CALLBACK};
 
-use super::{Monitor, Publication, public_phase};
+use super::{Monitor, Publication, code_on_page, public_phase};
 use crate::abi::{Result, gyre_stall_cb, gyre_stall_t};
 use crate::engine::{Loop, Site};
 use crate::raw::Ptr;
@@ -64,7 +64,7 @@ fn record(figures: &Figures, site: Site, started_at: u64, duration: u64, is_stal
         total_time: duration,
         longest: duration,
         started_at,
-        subject: subject_code(site.subject.source as u32, site.subject.kind),
+        subject: code_on_page(site.subject),
         phase: figures.phase.get(),
     };
     if is_stall {

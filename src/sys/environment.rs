@@ -5,13 +5,9 @@
 use std::ffi::CStr;
 use std::ptr::null_mut;
 
-use super::{check, last_error};
+use super::{check, environment_list, last_error};
 use crate::abi::Result;
 use crate::raw::null_terminated_strings;
-
-unsafe extern "C" {
-    static mut environ: *mut *mut std::ffi::c_char;
-}
 
 /// Lends the variable's value to `read`, which must not change the environment.
 pub fn with_variable<T>(name: &CStr, read: impl FnOnce(Option<&[u8]>) -> T) -> T {
@@ -24,8 +20,8 @@ pub fn with_variable<T>(name: &CStr, read: impl FnOnce(Option<&[u8]>) -> T) -> T
 
 /// Lends each `NAME=value` to `read`, which must not change the environment.
 pub fn for_each_entry(read: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-    // SAFETY: `environ` is null or such a list, and lasts until the environment changes.
-    unsafe { null_terminated_strings(environ) }.map(CStr::to_bytes).try_for_each(read)
+    // SAFETY: it is null or such a list, and lasts until the environment changes.
+    unsafe { null_terminated_strings(environment_list()) }.map(CStr::to_bytes).try_for_each(read)
 }
 
 pub fn set_variable(name: &CStr, value: &CStr) -> Result<()> {

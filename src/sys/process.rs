@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use libc::{gid_t, pid_t, uid_t};
 
 use super::{check, retry};
-use crate::abi::Result;
+use crate::abi::{Error, Result};
 use crate::raw::null_terminated_strings;
 
 /// The caller's null-terminated array of C strings.
@@ -89,6 +89,11 @@ pub(super) fn wait(child: pid_t, options: c_int) -> Option<Exit> {
 pub fn kill(pid: pid_t, signum: c_int) -> Result<()> {
     // SAFETY: `kill` takes no pointers.
     check(unsafe { libc::kill(pid, signum) }).map(drop)
+}
+
+/// Another user's process counts too.
+pub fn exists(pid: pid_t) -> bool {
+    pid > 0 && kill(pid, 0) != Err(Error::ESRCH)
 }
 
 /// Whether CPython is among the process's global symbols, as it is wherever extensions can load.

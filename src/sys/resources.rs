@@ -15,6 +15,7 @@ pub fn page_size() -> usize {
 pub enum Limit {
     AddressSpace,
     Data,
+    FileSize,
     Stack,
 }
 
@@ -24,6 +25,7 @@ impl Limit {
         let resource = match self {
             Self::AddressSpace => libc::RLIMIT_AS,
             Self::Data => libc::RLIMIT_DATA,
+            Self::FileSize => libc::RLIMIT_FSIZE,
             Self::Stack => libc::RLIMIT_STACK,
         };
         let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };

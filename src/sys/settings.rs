@@ -3,12 +3,14 @@
 use std::ffi::CStr;
 use std::fmt::Arguments;
 
+use super::environment::with_variable;
+use super::fs::write_bytes;
+
 /// The variable's value without the white space around it. A blank one counts as unset.
 pub fn text(name: &CStr) -> Option<String> {
-    // SAFETY: `getenv` gives null or a C string, which is copied at once. Unlike `std::env`, it
-    // takes no lock that a fork could leave held.
-    let value = unsafe { libc::getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value)) }?;
-    Some(value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+    // Unlike `std::env`, this takes no lock that a fork could leave held.
+    with_variable(name, |value| Some(String::from_utf8_lossy(value?).trim().to_owned()))
+        .filter(|value| !value.is_empty())
 }
 
 /// A whole number. One too large to represent reads as the largest.
@@ -51,7 +53,5 @@ pub fn switch(name: &CStr) -> Option<bool> {
 
 /// Writes one line to stderr, in one piece and without taking a lock.
 pub fn warn(message: Arguments) {
-    let line = format!("gyre: {message}\n");
-    // SAFETY: the pointer and length are those of `line`.
-    let _ = super::retry(|| unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) });
+    let _ = write_bytes(libc::STDERR_FILENO, format!("gyre: {message}\n").as_bytes());
 }

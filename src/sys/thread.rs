@@ -45,7 +45,7 @@ pub(super) fn uncancellable<T>(action: impl FnOnce() -> T) -> T {
     // SAFETY: `state` is writable.
     unsafe { pthread_setcancelstate(super::CANCEL_DISABLED, &mut state) };
     let result = action();
-    // SAFETY: as above.
+    // SAFETY: `state` is writable, and holds what the first call found.
     unsafe { pthread_setcancelstate(state, &mut state) };
     result
 }

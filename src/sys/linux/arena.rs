@@ -2,18 +2,24 @@
 
 use std::fs::File;
 use std::os::fd::{AsRawFd, IntoRawFd};
-use std::ptr::null_mut;
+use std::ptr::{self, null_mut};
+use std::slice;
 
-use gyre_page::{Arena, Figures, MEMFD_NAME};
+use gyre_page::{Arena, Figure, Figures, MEMFD_NAME};
 
 use crate::abi::{Error, Result};
 use crate::sys::fd::owned;
+use crate::sys::resources::Limit;
 use crate::sys::{check, last_error};
 
 const SIZE_SEALS: libc::c_int = libc::F_SEAL_SHRINK | libc::F_SEAL_GROW;
 
 /// A new arena, all zeros. Its descriptor stays open, because that is how a reader finds it.
 pub fn create_arena() -> Result<&'static Arena> {
+    // Growing a file past this limit would end the process with SIGXFSZ.
+    if Limit::FileSize.bytes().is_some_and(|limit| limit < size_of::<Arena>() as u64) {
+        return Err(Error::EFBIG);
+    }
     // SAFETY: the name is a C string, and the descriptor is new.
     let file = File::from(unsafe {
         owned(libc::memfd_create(MEMFD_NAME.as_ptr(), libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING))
@@ -24,7 +30,9 @@ pub fn create_arena() -> Result<&'static Arena> {
         check(libc::fchmod(file.as_raw_fd(), 0o600))?;
         check(libc::fcntl(file.as_raw_fd(), libc::F_ADD_SEALS, SIZE_SEALS))?;
     }
-    map(&file).inspect(|_| _ = file.into_raw_fd())
+    // A copy is never 0, 1 or 2, through which a program without stdio would print into the arena.
+    let kept = file.try_clone()?;
+    map(&kept).inspect(|_| _ = kept.into_raw_fd())
 }
 
 /// Another process's arena. Only a sealed `memfd` of the right size is accepted.
@@ -57,6 +65,8 @@ fn map(file: &File) -> Result<&'static Arena> {
 }
 
 pub fn clear_figures(figures: &Figures) {
-    // SAFETY: the figures are atomics and padding, and no other thread of this process has them.
-    unsafe { std::ptr::from_ref(figures).cast_mut().write_bytes(0, 1) };
+    let count = size_of::<Figures>() / size_of::<Figure>();
+    // SAFETY: the figures are whole atomic words, and padding that is only written here.
+    let words = unsafe { slice::from_raw_parts(ptr::from_ref(figures).cast::<Figure>(), count) };
+    words.iter().for_each(|word| word.set(0));
 }

@@ -22,10 +22,6 @@ pub fn is_privileged() -> bool {
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }
 
-pub fn process_exists(pid: u64) -> bool {
-    std::path::Path::new(&format!("/proc/{pid}")).exists()
-}
-
 /// The name of the file that was executed. The kernel's name for the process is also its first
 /// thread's, which runtimes change to things like "MainThread".
 pub fn program_name() -> Vec<u8> {

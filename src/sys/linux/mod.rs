@@ -31,7 +31,7 @@ pub use descriptors::{
 };
 pub use epoll::{Event, PEER_CLOSED_EVENT, Poller, Waker};
 pub use interfaces::{InterfaceAddress, interface_addresses};
-pub use introspection::{coarse_now, file_holding, is_privileged, process_exists, program_name, thread_id};
+pub use introspection::{coarse_now, file_holding, is_privileged, program_name, thread_id};
 pub use limits::{MOST_BUFFERS, SIGNALS};
 pub use machine::{
     USAGE_OF_THREAD, free_memory, load_averages, resident_memory, total_memory, uptime_seconds,
@@ -40,7 +40,7 @@ pub use machine::{
 pub use random::fill_random;
 pub use reopen::{is_pty_master, reopen_pipe};
 pub use resolver::EXTRA_RESOLVER_ERRORS;
-pub use runtime::{errno, name_this_thread, set_errno, stderr_stream, usable_cpus};
+pub use runtime::{environment_list, errno, name_this_thread, set_errno, stderr_stream, usable_cpus};
 pub use spawn::spawn;
 pub use thread::{
     CANCEL_DISABLED, CPU_MASK_SIZE, CpuMask, current_cpu, set_thread_nice_value, thread_nice_value,

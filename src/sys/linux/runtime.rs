@@ -1,6 +1,6 @@
 //! What the C runtime keeps for the calling thread and process.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_char, c_int};
 
 pub fn errno() -> c_int {
     // SAFETY: the location is this thread's own.
@@ -28,6 +28,12 @@ pub fn usable_cpus() -> usize {
             _ => libc::sysconf(libc::_SC_NPROCESSORS_ONLN).max(1) as usize,
         }
     }
+}
+
+/// C's `environ`.
+pub fn environment_list() -> *mut *mut c_char {
+    // SAFETY: the C library defines it before any of our code runs.
+    unsafe { libc::environ }
 }
 
 /// C's `stderr`.

@@ -20,7 +20,7 @@ use super::{SIGNALS, Signum};
 use crate::abi::Result;
 use crate::raw::alloc::try_box;
 use crate::sys::process_lock::ProcessLock;
-use crate::sys::{self, check, fd, in_forked_children, preserving_errno};
+use crate::sys::{self, fd, fs, in_forked_children, preserving_errno};
 
 const BLANK_RECORD: u64 = 0;
 
@@ -96,9 +96,8 @@ impl Slot {
     }
 
     /// A pipe takes a write this small whole or not at all.
-    fn write(&self, record: u64) -> Result<isize> {
-        // SAFETY: the pointer and length are those of `record`.
-        check(unsafe { libc::write(self.pipe.load(SeqCst), (&raw const record).cast(), size_of::<u64>()) })
+    fn write(&self, record: u64) -> Result<usize> {
+        fs::write_bytes(self.pipe.load(SeqCst), &record.to_ne_bytes())
     }
 }
 
@@ -195,10 +194,8 @@ impl Inbox {
     }
 
     fn read(&self) -> Result<u64> {
-        let mut record = BLANK_RECORD;
-        // SAFETY: the pointer and length are those of `record`.
-        check(unsafe { libc::read(self.fd(), (&raw mut record).cast(), size_of::<u64>()) })?;
-        Ok(record)
+        let mut record = BLANK_RECORD.to_ne_bytes();
+        fs::read_bytes(self.fd(), &mut record, None).map(|_| u64::from_ne_bytes(record))
     }
 
     fn take_overflow(&self, signum: Signum) -> bool {

@@ -5,8 +5,8 @@ use std::ptr::null;
 
 use crate::abi::{Error, Result};
 use crate::raw::alloc::try_vec;
-use crate::sys::last_error;
 use crate::sys::process::{Command, Strings};
+use crate::sys::{environment_list, last_error};
 
 const SHELL: &CStr = c"/bin/sh";
 const DEFAULT_PATH: &[u8] = b"/bin:/usr/bin";
@@ -32,7 +32,7 @@ impl<'a> Exec<'a> {
         // Read as late as this, since a fork handler may have changed it.
         // SAFETY: `environ` is such an array, which no other thread may change while it is in use.
         let environment =
-            self.command.environment.unwrap_or_else(|| unsafe { Strings::new(libc::environ.cast()) });
+            self.command.environment.unwrap_or_else(|| unsafe { Strings::new(environment_list().cast()) });
         match self.command.program.to_bytes() {
             [] => Error::ENOENT,
             name if name.contains(&b'/') => self.execute(self.command.program, environment),
