@@ -65,5 +65,7 @@ soak:
 
 FUZZ_ROUNDS ?= 100
 
+# The models' profile is optimised, and keeps the checks for overflow.
 fuzz:
-	FUZZ_ROUNDS="$(FUZZ_ROUNDS)" $(CARGO) test --locked --target-dir $(BUILD)/cargo --workspace
+	FUZZ_ROUNDS="$(FUZZ_ROUNDS)" $(CARGO) test --locked --profile models --target-dir $(BUILD)/cargo \
+	  --package gyre --package gyre-cli

@@ -44,6 +44,8 @@ fn write_name(name: &str, out: &mut impl Write) -> io::Result<()> {
 }
 
 /// Writes the ASCII characters, then for each other one, smallest first, the steps to its insertion.
+///
+/// Each pass over the label writes at least a byte, so the room in `out` bounds the passes.
 fn write_punycode(label: &str, out: &mut impl Write) -> io::Result<()> {
     let mut placed = 0;
     for byte in label.bytes().filter(u8::is_ascii) {

@@ -1,4 +1,4 @@
-//! Conversions of text: IP addresses, international host names and WTF-8.
+//! Conversions of text: IP addresses, international host names, the names of functions, and WTF-8.
 
 pub mod address;
 pub mod idna;
