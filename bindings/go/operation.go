@@ -18,7 +18,8 @@ func (l *Loop) begin(parent context.Context, start func(*operation) error) error
 	}
 	op := &operation{loop: l}
 	op.ctx, op.cancel = context.WithCancelCause(parent)
-	op.unwatch = context.AfterFunc(parent, func() {
+	// Not parent, which may get here before it has told op.ctx: the interrupted step would find no cause.
+	op.unwatch = context.AfterFunc(op.ctx, func() {
 		_ = l.Post(op.interrupt) // A closed loop has interrupted it already.
 	})
 	l.resources[op] = struct{}{}

@@ -67,6 +67,26 @@ func TestCancellingAQueuedJobNeedsNoFreeThread(t *testing.T) {
 	ok(loop.Close())
 }
 
+// A context reaches its children one by one, and the loop may act on the first before the last has heard.
+func TestNoJobOfACancelledBatchReportsSuccess(t *testing.T) {
+	const jobs = 20000
+	loop := newLoop(t)
+	occupyPool(t, loop)
+	ctx, cancel := context.WithCancel(background)
+	outcomes := map[error]int{}
+	for i := 0; i < jobs; i++ {
+		ok(gyre.QueueWork(ctx, loop, neverWork, func(_ int, err error) {
+			if outcomes[err]++; outcomes[nil]+outcomes[context.Canceled] == jobs {
+				loop.Stop()
+			}
+		}))
+	}
+	must(loop.SetImmediate(func() { go cancel() }))
+	ok(loop.Run(background))
+	wantEqual(t, outcomes, map[error]int{context.Canceled: jobs})
+	ok(loop.Close())
+}
+
 func TestCloseCancelsJobs(t *testing.T) {
 	loop := newLoop(t)
 	occupyPool(t, loop)
