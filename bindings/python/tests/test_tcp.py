@@ -111,6 +111,47 @@ def test_a_reset_does_not_raise_in_the_middle_of_writing(loop, pair):
     assert drained.cancelled()
 
 
+class InterruptedAfter:
+    """The library, with Ctrl-C arriving during one of its functions."""
+
+    def __init__(self, name):
+        self.name = name
+
+    def __getattr__(self, name):
+        def interrupted(*args):
+            getattr(gyre.raw.lib, name)(*args)
+            raise KeyboardInterrupt
+
+        return interrupted if name == self.name else getattr(gyre.raw.lib, name)
+
+
+def test_an_interrupted_write_keeps_its_memory(loop, pair, elsewhere, monkeypatch):
+    connection, peer = pair
+    size = 32 << 20
+    monkeypatch.setattr(gyre._tcp, "lib", InterruptedAfter("uv_write"))
+    with pytest.raises(KeyboardInterrupt):
+        connection.write(b"x" * size)
+    gc.collect()
+    received = elsewhere(peer.recv, size, socket.MSG_WAITALL)
+    loop.run()
+    connection.close()
+    assert received.result() == b"x" * size
+
+
+def test_a_loop_closes_after_an_interrupt_left_a_handle_half_made(loop, monkeypatch):
+    monkeypatch.setattr(gyre._tcp, "lib", InterruptedAfter("uv_tcp_init"))
+    with pytest.raises(KeyboardInterrupt):
+        loop.listen("127.0.0.1", 0, print)
+    loop.close()
+    assert not gyre._core.live
+
+
+def test_waiting_for_a_connection_that_is_not_being_read_says_what_happened(loop, pair):
+    connection, _ = pair
+    with pytest.raises(gyre.InvalidStateError, match="ran out of work"):
+        loop.run(connection.wait_closed())
+
+
 def test_writing_after_the_end_is_refused(pair):
     connection, _ = pair
     connection.end()

@@ -89,7 +89,7 @@ class Driver:
             with self._watching_signals():
                 for resource in self._resources().values():
                     resource._abort()
-                lib.uv_walk(core.raw, _close_unowned, ffi.NULL)
+                lib.uv_walk(core.raw, _close_leftover, self._signals._raw if self._signals else ffi.NULL)
                 self._run_to_end()
             signals, self._signals = self._signals, None
             if signals is not None:
@@ -134,9 +134,9 @@ class Driver:
 
 
 @c_callback("uv_walk_cb")
-def _close_unowned(handle: Pointer, _argument: Pointer) -> None:
-    """Spare timers, and whatever the program made through the C API."""
-    if handle not in live and not lib.uv_is_closing(handle):
+def _close_leftover(handle: Pointer, signal_pipe: Pointer) -> None:
+    """Spare timers, handles that an interrupt left half made, and what the program made through the C API."""
+    if handle != signal_pipe and not lib.uv_is_closing(handle):
         lib.uv_close(handle, ffi.NULL)
 
 

@@ -10,7 +10,7 @@ from ._connect import Connector
 from ._core import nanoseconds
 from ._driver import Driver
 from ._files import FilePath
-from ._future import Future
+from ._future import Future, InvalidStateError
 from ._monitor import DelayMonitor
 from ._scheduling import Task, Timer
 from ._tcp import Connection, Data, Server, frozen
@@ -73,6 +73,8 @@ class Loop:
             finally:
                 if not until.done():
                     until._callbacks.remove(stop)
+        if not until.done():
+            raise InvalidStateError("the loop was stopped, or ran out of work, before the future was done")
         return until.result()
 
     def stop(self) -> None:

@@ -99,8 +99,11 @@ class Connection(Socket):
             # Closing now would make the caller's next write raise, so that waits for the request below.
             self._error = self._error or error(sent)
         request = ffi.new("uv_write_t *")
-        check(lib.uv_write(request, self._stream, buffer, 1, _on_written))
-        self._writes[request] = data
+        self._writes[request] = data  # Before the loop knows of it, in case an interrupt comes in between.
+        status = lib.uv_write(request, self._stream, buffer, 1, _on_written)
+        if status < 0:
+            del self._writes[request]
+            raise error(status)
         return self._error is None and self.unsent < HIGH_WATER
 
     def drain(self) -> Future[None]:
