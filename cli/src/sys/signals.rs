@@ -4,8 +4,22 @@ use std::ffi::c_int;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::ptr::null;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rustix::process::{DumpableBehavior, Pid, Signal, getpid, getppid};
+
+/// As under systemd. Rust's runtime ignores SIGPIPE before `main`, and resets it in every child.
+static STARTED_IGNORING_SIGPIPE: AtomicBool = AtomicBool::new(false);
+
+// SAFETY: the section holds functions for the loader to call, and this one needs nothing set up.
+#[unsafe(link_section = ".init_array")]
+#[used]
+static BEFORE_THE_RUNTIME: extern "C" fn() = {
+    extern "C" fn note_sigpipe() {
+        STARTED_IGNORING_SIGPIPE.store(ignore(libc::SIGPIPE), Relaxed);
+    }
+    note_sigpipe
+};
 
 pub struct Signals {
     held: libc::sigset_t,
@@ -27,11 +41,14 @@ impl Signals {
         Self { held, original_mask: change_mask(libc::SIG_BLOCK, &held) }
     }
 
-    /// Has the child start with the mask that we did, and die if we are killed outright.
+    /// Has the child start with the mask and the SIGPIPE that we did, and die if we are killed outright.
     pub fn prepare(&self, command: &mut Command) {
         let (mask, parent) = (self.original_mask, getpid());
         let in_child = move || {
             change_mask(libc::SIG_SETMASK, &mask);
+            if STARTED_IGNORING_SIGPIPE.load(Relaxed) {
+                ignore(libc::SIGPIPE);
+            }
             rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
             if getppid() == Some(parent) { Ok(()) } else { Err(rustix::io::Errno::SRCH.into()) }
         };
@@ -92,6 +109,12 @@ pub fn die_of(number: c_int) {
 fn restore_default(number: c_int) {
     // SAFETY: this installs no handler.
     unsafe { libc::signal(number, libc::SIG_DFL) };
+}
+
+/// Returns whether it was ignored already.
+fn ignore(number: c_int) -> bool {
+    // SAFETY: this installs no handler.
+    unsafe { libc::signal(number, libc::SIG_IGN) == libc::SIG_IGN }
 }
 
 fn set_of(numbers: impl IntoIterator<Item = c_int>) -> libc::sigset_t {

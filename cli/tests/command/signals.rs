@@ -52,7 +52,7 @@ fn signals_that_the_runtime_treats_specially_kill_us_too() {
 #[test]
 fn the_program_starts_with_the_mask_and_dispositions_it_would_have_had() {
     let show = "grep -E '^Sig(Blk|Ign)' /proc/self/status";
-    for preparation in ["", "trap '' HUP;"] {
+    for preparation in ["", "trap '' HUP PIPE;"] {
         let [direct, through] = ["", r#""$0" run"#].map(|wrapper| {
             let script = format!("{preparation} exec {wrapper} {show}");
             Command::new("sh").args(["-c", &script]).arg(built("bin/gyre")).output().unwrap().stdout
