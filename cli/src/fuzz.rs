@@ -80,10 +80,9 @@ fn random_pages_are_read_safely() {
             json: None,
             metrics: None,
         };
-        let mut saved = Vec::new();
-        json::write(&mut saved, &options, Default::default(), &summary, &mut names).unwrap();
+        let saved = json::render(&options, Default::default(), &summary, &mut names);
         assert_eq!(
-            serde_json::from_slice::<serde_json::Value>(&saved).unwrap()["loop_count"],
+            serde_json::from_str::<serde_json::Value>(&saved).unwrap()["loop_count"],
             summary.loop_count
         );
         loops_reported += summary.loop_count;

@@ -6,6 +6,7 @@ mod figures;
 #[cfg(test)]
 mod fuzz;
 mod options;
+mod output;
 mod process;
 mod run;
 mod symbols;
@@ -36,7 +37,7 @@ fn main() -> ExitCode {
         Action::Top(only) => top::top(only).map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|failure| {
-        text::warn(&failure.message);
+        output::warn(&failure.message);
         failure.status.into()
     })
 }

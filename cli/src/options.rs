@@ -4,7 +4,10 @@ use std::ffi::OsString;
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, Command, value_parser};
+
+use crate::text::printable;
 
 pub enum Action {
     Run(RunOptions),
@@ -22,7 +25,8 @@ pub struct RunOptions {
 
 /// Exits after a request for help, or a mistake.
 pub fn parse() -> Action {
-    let (name, mut given) = grammar().get_matches().remove_subcommand().expect("a subcommand is required");
+    let mut matches = grammar().try_get_matches().unwrap_or_else(|error| presentable(error).exit());
+    let (name, mut given) = matches.remove_subcommand().expect("a subcommand is required");
     if name == "top" {
         return Action::Top(given.remove_one("PID"));
     }
@@ -36,6 +40,26 @@ pub fn parse() -> Action {
     })
 }
 
+/// clap quotes arguments as they were typed, and does not know that `run` is easily left out.
+fn presentable(mut error: clap::Error) -> clap::Error {
+    let quoting = error.context().filter_map(|(kind, value)| match value {
+        ContextValue::String(word) => Some((kind, ContextValue::String(printable(word)))),
+        ContextValue::StyledStrs(tips) => {
+            let tips = tips.iter().map(|tip| printable(&tip.to_string()).into());
+            Some((kind, ContextValue::StyledStrs(tips.collect())))
+        }
+        _ => None,
+    });
+    for (kind, value) in quoting.collect::<Vec<_>>() {
+        error.insert(kind, value);
+    }
+    if error.kind() == ErrorKind::InvalidSubcommand {
+        let tip = "to run a program, write 'gyre run PROGRAM'";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
+}
+
 fn grammar() -> Command {
     let option = |name, value, help| Arg::new(name).long(name).value_name(value).help(help);
     let run = Command::new("run")
@@ -45,7 +69,8 @@ fn grammar() -> Command {
         .args([
             option("stall", "DURATION", "Warn when a loop is blocked for this long [default: 100ms]")
                 .value_parser(nanoseconds),
-            option("json", "FILE", "Also save the report as JSON").value_parser(value_parser!(PathBuf)),
+            option("json", "FILE", "Also save the report as JSON, or print it if FILE is -")
+                .value_parser(value_parser!(PathBuf)),
             option(
                 "metrics",
                 "ADDRESS",
@@ -59,14 +84,14 @@ fn grammar() -> Command {
                 .trailing_var_arg(true)
                 .value_parser(value_parser!(OsString)),
         ]);
-    let top = Command::new("top")
-        .about("Watch the loops of programs started by `gyre run` or with GYRE_MONITOR=1")
-        .arg(
-            Arg::new("PID")
-                .help("Show only this process and its descendants")
-                .value_parser(|text: &str| text.trim().parse::<u64>()),
-        );
+    let top =
+        Command::new("top")
+            .about("Watch the loops of programs started by `gyre run` or with GYRE_MONITOR=1")
+            .arg(Arg::new("PID").help("Show only this process and its descendants").value_parser(
+                |text: &str| text.trim().parse::<u64>().map_err(|_| "a process ID is a number"),
+            ));
     Command::new("gyre")
+        .bin_name("gyre")
         .about("See what blocks the event loop of a program that uses libuv")
         .version(env!("CARGO_PKG_VERSION"))
         .subcommand_required(true)

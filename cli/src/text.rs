@@ -1,21 +1,9 @@
 //! Figures and names as people read them.
 
-use std::io::Write;
-
 use unicode_width::UnicodeWidthStr;
 
 pub const MILLISECOND: u64 = 1_000_000;
 pub const SECOND: u64 = 1000 * MILLISECOND;
-
-/// Writes a line to stderr in one piece, so that the program's own output cannot split it.
-pub fn warn(message: &str) {
-    print_to_stderr(&format!("gyre: {}\n", printable(message)));
-}
-
-/// A stream that has closed is no reason to stop watching the program.
-pub fn print_to_stderr(text: &str) {
-    _ = std::io::stderr().write_all(text.as_bytes());
-}
 
 /// Spells out the characters that a terminal would obey, or that would reorder the line.
 pub fn printable(text: &str) -> String {

@@ -5,6 +5,7 @@
 use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 
 use libc::*;
@@ -26,15 +27,23 @@ pub struct Child {
 
 fn failure_to_start(program: &OsStr, error: &std::io::Error) -> Failure {
     let is_missing = error.kind() == ErrorKind::NotFound;
-    // The kernel reports a missing interpreter as if the program itself were missing.
-    let remark = if is_missing && which::which(program).is_ok() {
-        ". It exists, so its interpreter is missing, or its first line ends in a carriage return"
-    } else {
-        ""
-    };
+    let remark = is_missing.then(|| why_missing(program)).flatten().map(|cause| format!(". {cause}"));
     Failure {
         status: if is_missing { 127 } else { 126 },
-        message: format!("cannot run {}: {error}{remark}", program.display()),
+        message: format!("cannot run {}: {error}{}", program.display(), remark.unwrap_or_default()),
+    }
+}
+
+fn why_missing(program: &OsStr) -> Option<&'static str> {
+    // The kernel reports a missing interpreter as if the program itself were missing.
+    if which::which(program).is_ok() {
+        Some("It exists, so its interpreter is missing, or its first line ends in a carriage return")
+    } else if Path::new(program).is_file() {
+        Some("It is in this folder but not on PATH, so put ./ or its interpreter before it")
+    } else if program.as_encoded_bytes().iter().any(|byte| b" =".contains(byte)) {
+        Some("No shell reads it, so give arguments as separate words, and set variables before gyre")
+    } else {
+        None
     }
 }
 

@@ -1,6 +1,5 @@
 //! The report as JSON. Times are in nanoseconds.
 
-use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
@@ -12,13 +11,7 @@ use crate::figures::{Calls, Jobs, Reading, Totals};
 use crate::options::RunOptions;
 use crate::symbols::Names;
 
-pub fn write(
-    mut file: impl Write,
-    options: &RunOptions,
-    status: ExitStatus,
-    summary: &Summary,
-    names: &mut Names,
-) -> std::io::Result<()> {
+pub fn render(options: &RunOptions, status: ExitStatus, summary: &Summary, names: &mut Names) -> String {
     let command = std::iter::once(&options.program).chain(&options.arguments);
     let report = json!({
         "command": Value::from_iter(command.map(|word| word.to_string_lossy())),
@@ -33,7 +26,7 @@ pub fn write(
         "worst_callbacks": Value::from_iter(summary.worst.iter().map(|calls| callback(calls, names))),
         "advice": advice(summary, names),
     });
-    file.write_all(format!("{report:#}\n").as_bytes())
+    format!("{report:#}\n")
 }
 
 fn one_loop(reading: &Reading) -> Value {

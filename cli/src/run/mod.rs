@@ -3,6 +3,7 @@
 mod advice;
 mod child;
 pub mod collector;
+mod destination;
 mod http;
 pub mod json;
 pub mod metrics;
@@ -13,41 +14,35 @@ pub mod stalls;
 use std::fs::File;
 use std::net::{SocketAddr, TcpListener};
 use std::os::fd::AsRawFd;
-use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use collector::{Collector, Summary};
+use destination::Destination;
 
 use crate::Failure;
 use crate::options::RunOptions;
+use crate::output::{print_to_stderr, warn};
 use crate::symbols::Names;
 use crate::sys::{self, SharedArena};
-use crate::text::{MILLISECOND, print_to_stderr, warn};
+use crate::text::MILLISECOND;
 
 pub fn run(options: &RunOptions) -> Result<ExitCode, Failure> {
     let preload = preload::setting()?;
     let listener = options.metrics.map(listen).transpose()?;
-    let json_error = |path: &Path, error| format!("cannot write {}: {error}", path.display());
-    // An earlier report is kept until the program has started.
-    let open = |path| File::options().write(true).create(true).truncate(false).open(path);
-    let create = |path| open(path).map(|file| (path, file)).map_err(|error| json_error(path, error));
-    let json = options.json.as_deref().map(create).transpose()?;
     let (arena, arena_file) = SharedArena::create(options.stall_threshold)
         .map_err(|error| format!("cannot make shared memory: {error}"))?;
 
     let mut command = Command::new(&options.program);
     command.args(&options.arguments).env("LD_PRELOAD", preload).env("GYRE_MONITOR", "1");
     command.env(&*gyre_page::ARENA_VARIABLE.to_string_lossy(), path_for_others(&arena_file)?);
+    let json = options.json.as_deref().map(Destination::open).transpose()?;
     let obstacle = preload::obstacle(&options.program).inspect(|obstacle| warn(obstacle));
     let collector = Arc::new(Mutex::new(Collector::new(arena, options.stall_threshold, sys::now())));
-    let child = child::Child::start(command)?;
-    if let Some((_, file)) = &json {
-        // A pipe or a device has no length to cut.
-        let _ = file.set_len(0);
-    }
+    let child = child::Child::start(command).inspect_err(|_| json.iter().for_each(Destination::abandon))?;
+    json.iter().for_each(Destination::clear);
 
     if let Some(listener) = listener {
         let collector = Arc::clone(&collector);
@@ -70,10 +65,9 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Failure> {
         } else if obstacle.is_none() {
             warn(&preload::why_unused(&options.program));
         }
-        if let Some((path, file)) = json
-            && let Err(error) = json::write(file, options, status, &summary, &mut names)
+        if let Some(json) = json
+            && let Err(message) = json.write(&json::render(options, status, &summary, &mut names))
         {
-            let message = json_error(path, error);
             if status.success() {
                 return Err(message.into());
             }

@@ -46,12 +46,41 @@ fn what_cannot_start_gets_a_message_and_a_status() {
         (&["--json", "/dev/full", "true"], 125, "cannot write /dev/full"),
         (&["--metrics", &taken, "true"], 125, "Address already in use"),
         (&["--stall", "100", "true"], 2, "unit"),
+        (&["--stal", "1s", "true"], 2, "a similar argument exists: '--stall'"),
+        (&["Cargo.toml"], 127, "It is in this folder but not on PATH"),
+        (&["echo hello"], 127, "give arguments as separate words"),
+        (&["NAME=value", "true"], 127, "set variables before gyre"),
         (&[], 2, "Usage: gyre run"),
     ] {
         let (code, output) = complete(gyre(["run"]).args(arguments));
         assert_has(&output, message);
         assert_eq!(code, status, "{output}");
     }
+}
+
+#[test]
+fn a_mistake_is_quoted_as_text_and_gets_a_tip() {
+    for (arguments, message) in [
+        (&["runn"][..], "a similar subcommand exists: 'run'"),
+        (&["node", "server.js"], "gyre run PROGRAM"),
+        (&["top", "node"], "a process ID is a number"),
+        (&["\x1b[2J\n"], r"'\u{1b}[2J\n'"),
+        (&["run", "--\x1b[2J\n"], r"use '-- --\u{1b}[2J\n'"),
+        (&["run", "--stall", "1\x1b[2J\n", "true"], r"'1\u{1b}[2J\n'"),
+        (&["top", "1", "\x1b[2J\n"], r"'\u{1b}[2J\n'"),
+    ] {
+        let (code, output) = complete(&mut gyre(arguments));
+        assert_has(&output, message);
+        assert!(!output.contains('\x1b'), "{output:?}");
+        assert_eq!(code, 2);
+    }
+}
+
+#[test]
+fn a_program_that_cannot_start_leaves_no_report() {
+    let report = scratch("no-report").join("report.json");
+    assert_eq!(complete(gyre(["run", "--json"]).arg(&report).arg("/no/such/program")).0, 127);
+    assert!(!report.exists());
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Warnings while the program runs, and the report at its end.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 
 use gyre_page::DEFAULT_RESOLUTION;
@@ -54,6 +56,29 @@ fn a_stall_that_never_ends_is_in_the_report() {
     let report = read_json(&file);
     assert_eq!([&report["signal"], &report["totals"]["stalls"]], [libc::SIGTERM, 1]);
     assert!(report["totals"]["delay_ns"]["max"].as_f64() >= Some(LEAST_DELAY_OF_A_STALL * 1e9));
+}
+
+#[test]
+fn json_on_stdout_follows_what_was_written_there() {
+    let folder = scratch("json-on-stdout");
+    for name in ["-", "/dev/stdout"] {
+        let mut log = File::create(folder.join("log")).unwrap();
+        writeln!(log, "earlier").unwrap();
+        let mut command = gyre(["run", "--json", name, "echo", "hello"]);
+        assert!(command.current_dir(&folder).stdout(log).output().unwrap().status.success());
+        let log = std::fs::read_to_string(folder.join("log")).unwrap();
+        let report = log.strip_prefix("earlier\nhello\n").unwrap_or_else(|| panic!("{log}"));
+        assert_eq!(serde_json::from_str::<Value>(report).unwrap()["command"], json!(["echo", "hello"]));
+    }
+    assert!(!folder.join("-").exists());
+}
+
+#[test]
+fn a_longer_earlier_report_is_replaced() {
+    let file = scratch("replaced").join("report.json");
+    std::fs::write(&file, "earlier".repeat(10_000)).unwrap();
+    complete(gyre(["run", "--json"]).arg(&file).arg("true"));
+    assert_eq!(read_json(&file)["exit_code"], 0);
 }
 
 #[test]
