@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include "fs_watch.h"
+#include "observe.h"
 
 static uv_fs_event_t watcher, other;
 
@@ -76,6 +77,35 @@ TEST(restarted_watcher_does_not_see_the_event_again) {
   watch(&other, record_event, ".", 0);
   create_file("file");
   STREQ(events_so_far(), "file:r file:r");
+}
+
+static void restart_after_a_change(uv_fs_event_t* handle, const char* name, int events, int status) {
+  create_file("meanwhile");
+  restart(handle, name, events, status);
+}
+
+TEST(watcher_restarted_in_its_callback_misses_nothing) {
+  watch(&watcher, restart_after_a_change, ".", 0);
+  create_file("first");
+  create_file("second");
+  uv_run(test_loop(), UV_RUN_NOWAIT);
+  uv_run(test_loop(), UV_RUN_NOWAIT);
+  STREQ(reported, "first:r second:r meanwhile:r");
+}
+
+static void move_to_folder(uv_fs_event_t* handle, const char* name, int events, int status) {
+  record_event(handle, name, events, status);
+  OK(uv_fs_event_stop(handle));
+  OK(uv_fs_event_start(handle, record_event, "folder", 0));
+}
+
+TEST(watcher_moved_in_its_callback_leaves_the_old_path) {
+  OK(mkdir("folder", 0700));
+  watch(&watcher, move_to_folder, ".", 0);
+  create_file("first");
+  create_file("second");
+  STREQ(events_so_far(), "first:r");
+  EQ(kernel_watches(), 1);
 }
 
 static void run_loop_again(uv_fs_event_t* handle, const char* name, int events, int status) {
@@ -154,4 +184,18 @@ TEST(parent_and_child_both_watch_after_a_fork) {
   OK(status);
   create_file("later");
   STREQ(events_so_far(), "file:r later:r");
+}
+
+static void carry_on_after_fork(void) {
+  OK(uv_loop_fork(test_loop()));
+  create_file("file");
+  STREQ(events_so_far(), "file:r");
+}
+
+TEST_DIFFERS(a_fork_survives_a_watched_path_that_has_gone, "libuv's uv_loop_fork gives UV_ENOENT") {
+  OK(mkdir("folder", 0700));
+  watch(&watcher, record_event, "folder", 0);
+  OK(rmdir("folder"));
+  watch(&other, record_event, ".", 0);
+  run_forked(carry_on_after_fork);
 }

@@ -2,6 +2,10 @@
 //!
 //! Notices are first turned into a queue of reports, with no callback running. The reports are then
 //! delivered with nothing borrowed, each only if its subscription still exists.
+//!
+//! Programs often stop a handle in its callback and start it again, to follow a file that was replaced.
+//! So a subscription that stops there keeps its watches until the next report, and one that starts
+//! meanwhile on the same file inherits its reports.
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::{HashMap, VecDeque};
@@ -34,6 +38,10 @@ struct State {
     watches: Watches,
     subscriptions: HashMap<SubscriptionId, Subscription>,
     reports: VecDeque<Report>,
+    /// Whose callback is running.
+    reporting: Option<SubscriptionId>,
+    /// That subscription, once it has stopped.
+    lingering: Option<Subscription>,
     /// The kernel's queue overflowed or memory ran out, and the subscribers have yet to be told.
     has_lost_notices: bool,
 }
@@ -49,6 +57,8 @@ impl Hub {
                     watches: Watches::new()?,
                     subscriptions: HashMap::new(),
                     reports: VecDeque::new(),
+                    reporting: None,
+                    lingering: None,
                     has_lost_notices: false,
                 }),
             })
@@ -66,7 +76,7 @@ impl Hub {
     }
 
     pub fn subscribe(&self, handle: Ptr<FsEvent>, path: &CStr, recursive: bool) -> Result<SubscriptionId> {
-        let State { watches, subscriptions, .. } = &mut *self.state.borrow_mut();
+        let State { watches, subscriptions, reports, lingering, .. } = &mut *self.state.borrow_mut();
         let id = self.next_id.replace(self.next_id.get() + 1);
         subscriptions.try_reserve(1).map_err(|_| Error::ENOMEM)?;
         let mut subscription = Subscription::new(id, handle, path)?;
@@ -74,14 +84,20 @@ impl Hub {
             subscription.release(watches);
             return Err(error);
         }
+        if let Some(former) = lingering.as_ref().filter(|former| former.watches_the_same_as(&subscription)) {
+            let inherited = reports.iter_mut().filter(|report| report.subscriber == former.id);
+            inherited.for_each(|report| report.subscriber = id);
+        }
         subscriptions.insert(id, subscription);
         Ok(id)
     }
 
     pub fn unsubscribe(&self, id: SubscriptionId) {
-        let State { watches, subscriptions, .. } = &mut *self.state.borrow_mut();
-        if let Some(subscription) = subscriptions.remove(&id) {
-            subscription.release(watches);
+        let State { watches, subscriptions, reporting, lingering, .. } = &mut *self.state.borrow_mut();
+        match subscriptions.remove(&id) {
+            stopped if *reporting == Some(id) => *lingering = stopped,
+            Some(stopped) => stopped.release(watches),
+            None => {}
         }
     }
 
@@ -90,9 +106,14 @@ impl Hub {
     }
 
     fn next_report(&self) -> Option<(Ptr<FsEvent>, Report)> {
-        let State { subscriptions, reports, .. } = &mut *self.state.borrow_mut();
+        let State { watches, subscriptions, reports, reporting, lingering, .. } =
+            &mut *self.state.borrow_mut();
+        if let Some(stopped) = lingering.take() {
+            stopped.release(watches);
+        }
         let next = std::iter::from_fn(|| reports.pop_front())
             .find_map(|report| Some((subscriptions.get(&report.subscriber)?.handle, report)));
+        *reporting = next.as_ref().map(|(_, report)| report.subscriber);
         // The callback may run the loop again or leave by a jump, and the rest must not be stranded.
         if !reports.is_empty() {
             self.event_loop.defer(&self.watcher);
@@ -119,8 +140,8 @@ impl Service for Hub {
         let fresh = Watches::new()?;
         event_loop.detach(&self.watcher);
         let watched = {
-            let State { watches, subscriptions, .. } = &mut *self.state.borrow_mut();
-            *watches = fresh;
+            let State { watches, subscriptions, lingering, .. } = &mut *self.state.borrow_mut();
+            (*watches, *lingering) = (fresh, None);
             // All must let go of their old watches, even after one has failed.
             subscriptions.values_mut().map(|it| it.watch_again(watches)).fold(Ok(()), Result::and)
         };

@@ -20,7 +20,7 @@ pub struct Report {
 }
 
 pub struct Subscription {
-    id: SubscriptionId,
+    pub id: SubscriptionId,
     pub handle: Ptr<FsEvent>,
     pub path: CString,
     /// Empty if the path could not be watched again after a fork.
@@ -55,6 +55,10 @@ impl Subscription {
             None => self.watch(watches, false),
         };
         watched.or_else(|error| if error == Error::ENOENT { Ok(()) } else { Err(error) })
+    }
+
+    pub fn watches_the_same_as(&self, other: &Self) -> bool {
+        self.root == other.root && self.tree.is_some() == other.tree.is_some()
     }
 
     pub fn release(self, watches: &mut Watches) {
