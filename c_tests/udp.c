@@ -216,3 +216,15 @@ TEST(a_socket_travels_through_an_ipc_pipe) {
   await_datagrams(1);
   STREQ(trace(), "<shared> drained");
 }
+
+TEST(closing_does_not_spare_a_standard_descriptor) {
+  int input = dup(STDIN_FILENO);
+  OK(uv_udp_init(test_loop(), &a.udp));
+  OK(close(STDIN_FILENO));
+  set_address(&a, "127.0.0.1", 0);
+  OK(uv_udp_bind(&a.udp, &a.address, 0));
+  EQ(socket_of(&a), STDIN_FILENO);
+  uv_close(HANDLE(&a.udp), NULL);
+  EQ(dup(input), STDIN_FILENO);
+  close(input);
+}

@@ -82,7 +82,7 @@ TEST(a_flood_is_drained_after_many_lone_datagrams) {
 static void mark_and_close(uv_udp_t* udp, ssize_t length, const uv_buf_t* buffer, const struct sockaddr* from,
                            unsigned flags) {
   mark_datagram(udp, length, buffer, from, flags);
-  uv_close(HANDLE(udp), NULL);
+  if (!uv_is_closing(HANDLE(udp))) uv_close(HANDLE(udp), NULL);
 }
 
 static void check_closing_midway(unsigned flags, const char* want) {
@@ -98,8 +98,23 @@ TEST(no_datagram_follows_a_close) {
   check_closing_midway(0, "<x>");
 }
 
-TEST_DIFFERS(no_chunk_follows_a_close, "libuv loops for ever") {
-  check_closing_midway(UV_UDP_RECVMMSG, "<x>/chunk");
+TEST_DIFFERS(only_the_buffer_of_a_batch_follows_a_close, "libuv delivers the rest of the batch too") {
+  check_closing_midway(UV_UDP_RECVMMSG, "<x>/chunk free");
+}
+
+static void mark_and_stop(uv_udp_t* udp, ssize_t length, const uv_buf_t* buffer, const struct sockaddr* from,
+                          unsigned flags) {
+  mark_datagram(udp, length, buffer, from, flags);
+  OK(uv_udp_recv_stop(udp));
+}
+
+TEST(nothing_of_a_batch_follows_a_stop) {
+  set_up(UV_UDP_RECVMMSG);
+  inbox.room = 4 * LARGEST_DATAGRAM;
+  OK(uv_udp_recv_start(&receiver.udp, lend_inbox, mark_and_stop));
+  send_many(3);
+  run_loop();
+  STREQ(trace(), "<x>/chunk");
 }
 
 static void lend_and_stop(uv_handle_t* handle, size_t suggested, uv_buf_t* buffer) {
@@ -163,6 +178,31 @@ static void provoke_refusal(const char* ip, unsigned flags, int connected, const
 
 TEST(a_connected_socket_hears_of_a_refusal) {
   provoke_refusal("127.0.0.1", 0, 1, "ECONNREFUSED drained");
+}
+
+static void mark_sent(uv_udp_send_t* request, int status) {
+  (void) request;
+  mark(status == 0 ? "sent" : uv_err_name(status));
+}
+
+static void send_another(uv_udp_send_t* request, int status) {
+  mark_sent(request, status);
+  OK(uv_udp_send(request, request->handle, &(uv_buf_t){"x", 1}, 1, NULL, mark_sent));
+}
+
+TEST(a_refusal_goes_to_a_waiting_send_rather_than_the_receiver) {
+  struct endpoint nobody;
+  uv_udp_send_t request;
+  uv_buf_t text = uv_buf_init("x", 1);
+  enter_private_network();
+  set_address(&nobody, "127.0.0.1", 9);
+  bind_endpoint(&sender, "127.0.0.1", 0);
+  OK(uv_udp_connect(&sender.udp, &nobody.address));
+  start_receiving(&sender);
+  OK(uv_udp_send(&request, &sender.udp, &text, 1, NULL, send_another));
+  await_readable(&sender);
+  run_once();
+  STREQ(trace(), "sent drained ECONNREFUSED");
 }
 
 TEST_DIFFERS(the_error_queue_names_who_complained, "libuv reports the error as a length near 2^32") {

@@ -35,7 +35,7 @@ pub struct Udp {
     pub queued_bytes: Cell<usize>,
     pub queued_requests: Cell<usize>,
     pub allocate: Cell<uv_alloc_cb>,
-    /// Set exactly while the handle is receiving.
+    /// Set while the handle is receiving. Closing leaves it, so that a batch's buffer can go back.
     pub on_received: Cell<uv_udp_recv_cb>,
     pub watcher: IoWatcher,
     /// Requests without their callback yet. Those before `first_unsent` have their outcome.
@@ -179,7 +179,8 @@ fn share_port(fd: RawFd, flags: c_uint) -> Result<()> {
 
 impl Ptr<Udp> {
     fn on_ready(self, ready: Ready) {
-        if ready.intersects(Ready::READ | Ready::ERROR) {
+        // As in libuv, an error that comes with room to send goes to a waiting request instead.
+        if ready.intersects(Ready::READ) {
             self.receive_datagrams();
         }
         if ready.intersects(Ready::ERROR) {
@@ -196,9 +197,10 @@ impl HandleKind for Udp {
     const TYPE: HandleType = UV_UDP;
 
     fn close(udp: Ptr<Self>) {
-        udp.stop_receiving();
+        udp.allocate.set(None);
         if let Some(fd) = udp.handle.event_loop.detach(&udp.watcher) {
-            sys::fd::close_unless_stdio(fd);
+            // Unlike a stream, libuv's UDP handle closes even one of the standard three.
+            _ = sys::fs::close(fd);
         }
     }
 

@@ -45,6 +45,7 @@ impl Pace {
 impl Udp {
     pub fn start_receiving(&self, allocate: uv_alloc_cb, on_received: uv_udp_recv_cb) -> Result<()> {
         allocate.and(on_received).ok_or(Error::EINVAL)?;
+        self.handle.ensure_open()?;
         if self.on_received.get().is_some() {
             return Err(Error::EALREADY);
         }
@@ -102,7 +103,8 @@ impl Ptr<Udp> {
         let whole_chunks = &chunks[..BATCH.min(buffer.len() / LARGEST_DATAGRAM)];
         let mut batch = [Incoming::NONE; BATCH];
         let count = datagram::receive_batch(fd, whole_chunks, &mut batch)?;
-        for (chunk, incoming) in chunks.iter().zip(&batch[..count]) {
+        for (chunk, incoming) in chunks.iter().zip(&batch[..count]).take_while(|_| !self.handle.is_closing())
+        {
             self.deliver(incoming.length.cast_signed(), chunk, Some(incoming), UV_UDP_MMSG_CHUNK as c_uint);
         }
         self.deliver(0, buffer, None, UV_UDP_MMSG_FREE as c_uint);
