@@ -223,3 +223,14 @@ TEST(chmod_opens_the_socket_to_everyone) {
   OK(stat("socket", &file));
   EQ(file.st_mode & 0666, 0666);
 }
+
+TEST_DIFFERS(a_bound_pipe_can_connect_and_write, "libuv connects it, but it is not writable") {
+  init_pipe(&server, "server", 0);
+  OK(uv_pipe_bind(&server, "server"));
+  OK(uv_listen(STREAM(&server), 1, accept_and_read));
+  init_pipe(&client, "client", 0);
+  OK(uv_pipe_bind(&client, "client"));
+  uv_pipe_connect(&connecting, &client, "server", mark_connect);
+  OK(write_named(&writing, "write", &client, text_buffer("hello")));
+  RUN_UNTIL(traced("hello"));
+}

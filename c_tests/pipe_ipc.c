@@ -114,3 +114,12 @@ TEST(sending_needs_an_ipc_pipe_and_a_descriptor) {
   EQ(uv_pipe_pending_count(&plain), 0);
   EQ(uv_pipe_pending_type(&plain), UV_UNKNOWN_HANDLE);
 }
+
+TEST_DIFFERS(trying_to_send_needs_an_ipc_pipe_too, "libuv leaves it to the kernel") {
+  static uv_pipe_t plain;
+  uv_buf_t text = text_buffer("x");
+  open_channel();
+  int peer = open_with_peer(&plain, 0);
+  EQ(uv_try_write2(STREAM(&plain), &text, 1, STREAM(&sender)), UV_EINVAL);
+  close(peer);
+}

@@ -1,6 +1,8 @@
 /* Listening, accepting and connecting over TCP. */
+#include <errno.h>
 #include <fcntl.h>
 
+#include "interpose.h"
 #include "network.h"
 #include "streams.h"
 
@@ -111,6 +113,21 @@ TEST(closing_ends_a_connection_that_gets_no_answer) {
   close(filler);
 }
 
+static void try_writing(uv_connect_t* request, int status) {
+  uv_buf_t text = text_buffer("x");
+  mark_connect(request, status);
+  mark_status("try", uv_try_write(request->handle, &text, 1));
+}
+
+TEST_DIFFERS(a_cancelled_connection_has_no_descriptor_to_try, "libuv gives UV_EAGAIN") {
+  struct sockaddr_in address = bind_loopback(&server, "deaf");
+  init_tcp(&client, "client");
+  OK(uv_tcp_connect(&connecting, &client, ADDRESS(&address), try_writing));
+  uv_close(HANDLE(&client), NULL);
+  run_loop();
+  STREQ(trace(), "connect:ECANCELED try:EBADF");
+}
+
 static void close_when_connected(uv_connect_t* request, int status) {
   mark_connect(request, status);
   uv_close(HANDLE(request->handle), mark_closed);
@@ -192,6 +209,35 @@ TEST_DIFFERS(a_failed_accept_keeps_listening, "libuv's listener goes deaf") {
   RUN_UNTIL(traced("server server"));
   close(early);
   close(late);
+}
+
+static int accept_error;
+
+INTERPOSE(int, accept4, int listener, __SOCKADDR_ARG address, socklen_t* size, int flags) {
+  if (accept_error == 0) return real_accept4(listener, address, size, flags);
+  errno = accept_error;
+  accept_error = 0;
+  return -1;
+}
+
+TEST(a_moment_without_memory_costs_no_client) {
+  int peer = dial(listen_on_loopback(&server, accept_and_read));
+  send_bytes(peer, "served");
+  accept_error = ENOMEM;
+  RUN_UNTIL(traced("served"));
+  OK(accept_error);
+  close(peer);
+}
+
+TEST_DIFFERS(a_client_that_gets_a_standard_number_is_closed_too, "libuv leaves it connected") {
+  int peer = dial(listen_on_loopback(&server, accept_and_read)), input = dup(STDIN_FILENO);
+  OK(close(STDIN_FILENO));
+  RUN_UNTIL(uv_is_closing(HANDLE(&server)));
+  EQ(descriptor_of(&accepted), STDIN_FILENO);
+  uv_close(HANDLE(&accepted), NULL);
+  EQ(dup(input), STDIN_FILENO);
+  close(input);
+  close(peer);
 }
 
 TEST(listening_is_refused_while_closing_and_listeners_carry_no_data) {

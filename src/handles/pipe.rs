@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::ffi::{c_int, c_uint};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 
-use super::stream::{Connect, DUPLEX, Stream, directions_of};
+use super::stream::{Connect, DUPLEX, Stream, StreamKind, directions_of};
 use crate::abi::*;
-use crate::engine::{Flags, Handle, HandleKind, Loop};
+use crate::engine::{Flags, Handle, Loop};
 use crate::raw::{CText, Ptr, Vacant, embeds};
 use crate::sys::address::{LOCAL_NAME_CAPACITY, SocketAddress};
 use crate::sys::{self, file_status, fs, socket};
@@ -131,21 +131,12 @@ impl Ptr<Pipe> {
     }
 }
 
-impl HandleKind for Pipe {
+impl StreamKind for Pipe {
     const TYPE: HandleType = UV_NAMED_PIPE;
 
-    fn close(pipe: Ptr<Self>) {
+    fn before_closing(&self) {
         // Afterwards the name could be another server's.
-        pipe.remove_bound_file();
-        pipe.part::<Stream>().close();
-    }
-
-    fn finish_closing(pipe: Ptr<Self>) {
-        pipe.part::<Stream>().finish_closing();
-    }
-
-    fn fd(pipe: Ptr<Self>) -> Result<RawFd> {
-        pipe.stream.fd()
+        self.remove_bound_file();
     }
 }
 

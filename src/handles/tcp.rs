@@ -5,9 +5,9 @@ use std::os::fd::RawFd;
 
 use libc::{IPPROTO_IPV6, IPPROTO_TCP, SOL_SOCKET};
 
-use super::stream::{Connect, DUPLEX, Stream};
+use super::stream::{Connect, DUPLEX, Stream, StreamKind};
 use crate::abi::*;
-use crate::engine::{Flags, Handle, HandleKind, Loop};
+use crate::engine::{Flags, Handle, Loop};
 use crate::raw::{Ptr, Vacant, embeds};
 use crate::sys::address::SocketAddress;
 use crate::sys::socket::set_option;
@@ -196,18 +196,6 @@ fn with_default_zone(mut address: SocketAddress) -> SocketAddress {
     address
 }
 
-impl HandleKind for Tcp {
+impl StreamKind for Tcp {
     const TYPE: HandleType = UV_TCP;
-
-    fn close(tcp: Ptr<Self>) {
-        tcp.part::<Stream>().close();
-    }
-
-    fn finish_closing(tcp: Ptr<Self>) {
-        tcp.part::<Stream>().finish_closing();
-    }
-
-    fn fd(tcp: Ptr<Self>) -> Result<RawFd> {
-        tcp.stream.fd()
-    }
 }

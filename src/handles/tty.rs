@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::os::fd::{AsRawFd, IntoRawFd, RawFd};
 
-use super::stream::{BLOCKING_WRITES, MAY_WAIT, Stream, directions_of};
+use super::stream::{BLOCKING_WRITES, MADE_HERE, MAY_WAIT, Stream, StreamKind, directions_of};
 use crate::abi::*;
-use crate::engine::{Handle, HandleKind, Loop};
+use crate::engine::{Handle, Loop};
 use crate::raw::{Ptr, Vacant, embeds};
 use crate::sys::fd::{self, FileKind};
 use crate::sys::terminal::{self, Settings};
@@ -84,22 +84,13 @@ impl Tty {
     }
 }
 
-impl HandleKind for Tty {
+impl StreamKind for Tty {
     const TYPE: HandleType = UV_TTY;
 
-    fn close(tty: Ptr<Self>) {
-        if let Ok(fd) = tty.stream.fd() {
+    fn before_closing(&self) {
+        if let Ok(fd) = self.stream.fd() {
             terminal::before_closing(fd);
         }
-        tty.part::<Stream>().close();
-    }
-
-    fn finish_closing(tty: Ptr<Self>) {
-        tty.part::<Stream>().finish_closing();
-    }
-
-    fn fd(tty: Ptr<Self>) -> Result<RawFd> {
-        tty.stream.fd()
     }
 }
 
@@ -110,7 +101,7 @@ fn open_terminal(stream: &Stream, fd: RawFd) -> Result<()> {
     let (access, directions) = (flags & libc::O_ACCMODE, directions_of(flags));
     match terminal::reopen(fd, access | libc::O_NONBLOCK) {
         Ok(own) => {
-            stream.open(own.as_raw_fd(), directions)?;
+            stream.open(own.as_raw_fd(), directions | MADE_HERE)?;
             // As in libuv, `fd` stays the caller's but comes to mean the new description.
             sys::duplicate_onto(own.as_raw_fd(), fd)?;
             let _owned_by_stream = own.into_raw_fd();

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
 
 use super::overload::Overload;
-use super::{DUPLEX, LISTENING, Stream};
+use super::{DUPLEX, LISTENING, MADE_HERE, Stream};
 use crate::abi::{Error, HandleType, Result, uv_connection_cb};
 use crate::engine::{Flags, Handle};
 use crate::handles::tcp::Tcp;
@@ -50,9 +50,8 @@ impl Ptr<Stream> {
         match self.fd().and_then(sys::accept) {
             Ok(connection) => self.arrived.set(Some(connection)),
             // The connection stays queued, so trying again at once would spin.
-            Err(Error::EMFILE | Error::ENFILE | Error::ENOBUFS | Error::ENOMEM | Error::EINVAL) => {
-                return Overload::relieve(self);
-            }
+            Err(Error::EMFILE | Error::ENFILE) => return Overload::shed_clients(self),
+            Err(Error::ENOBUFS | Error::ENOMEM | Error::EINVAL) => return Overload::rest(self),
             Err(_) => return,
         }
         if let Some(on_connection) = self.on_connection.get() {
@@ -78,7 +77,7 @@ impl Ptr<Stream> {
         } else if self.handle.has(LISTENING) {
             client.owner::<Stream>().open_socket(fd, DUPLEX)?;
         } else {
-            client.owner::<Stream>().open(fd.as_raw_fd(), DUPLEX).map(|()| fd.into_raw_fd())?;
+            client.owner::<Stream>().open(fd.as_raw_fd(), DUPLEX | MADE_HERE).map(|()| fd.into_raw_fd())?;
         }
         client.set(Flags::BOUND, true);
         Ok(())

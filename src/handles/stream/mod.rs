@@ -18,8 +18,8 @@ pub use write::Write;
 use super::pipe::Pipe;
 use super::tcp::Tcp;
 use crate::abi::{Error, HandleType, Result, uv_alloc_cb, uv_connection_cb, uv_read_cb};
-use crate::engine::{Flags, Handle, IoWatcher, Loop};
-use crate::raw::{List, Owned, Ptr, embeds};
+use crate::engine::{Flags, Handle, HandleKind, IoWatcher, Loop};
+use crate::raw::{Embeds, List, Owned, Ptr, embeds};
 use crate::sys::fd::FileKind;
 use crate::sys::{self, Ready};
 
@@ -27,6 +27,8 @@ use crate::sys::{self, Ready};
 pub const BLOCKING_WRITES: Flags = Flags(0x10_0000);
 /// The descriptor is meant to be blocking. Otherwise no call waits, even if a child has made it so.
 pub const MAY_WAIT: Flags = Flags(0x800_0000);
+/// The descriptor was made here, so it is none of the standard three even if it has the number of one.
+pub const MADE_HERE: Flags = Flags(0x1000_0000);
 pub const DUPLEX: Flags = Flags(Flags::READABLE.0 | Flags::WRITABLE.0);
 
 const SOCKET: Flags = Flags(0x400_0000);
@@ -102,7 +104,7 @@ impl Stream {
 
     /// As [`Self::open`], for a socket of our own, which is closed on failure.
     pub fn open_socket(&self, socket: OwnedFd, flags: Flags) -> Result<RawFd> {
-        self.open(socket.as_raw_fd(), flags | SOCKET).map(|()| socket.into_raw_fd())
+        self.open(socket.as_raw_fd(), flags | SOCKET | MADE_HERE).map(|()| socket.into_raw_fd())
     }
 
     /// As [`Self::open`], for a descriptor of the caller's, which becomes non-blocking.
@@ -164,22 +166,41 @@ impl Ptr<Stream> {
             }
         }
     }
+}
 
-    /// For [`crate::engine::HandleKind::close`].
-    pub fn close(self) {
-        self.stop_reading();
-        self.handle.set(DUPLEX, false);
-        if let Some(fd) = self.event_loop().detach(&self.watcher) {
-            sys::fd::close_unless_stdio(fd);
+/// A kind of handle that is a [`Stream`].
+pub trait StreamKind: Embeds<Stream> + Embeds<Handle> + Sized {
+    const TYPE: HandleType;
+
+    /// Called by `uv_close`, while the descriptor is still open.
+    fn before_closing(&self) {}
+}
+
+impl<T: StreamKind> HandleKind for T {
+    const TYPE: HandleType = <T as StreamKind>::TYPE;
+
+    fn close(this: Ptr<Self>) {
+        this.before_closing();
+        let stream: Ptr<Stream> = this.part();
+        stream.stop_reading();
+        stream.handle.set(DUPLEX, false);
+        match stream.event_loop().detach(&stream.watcher) {
+            Some(fd) if stream.handle.has(MADE_HERE) => _ = sys::fs::close(fd),
+            Some(fd) => sys::fd::close_unless_stdio(fd),
+            None => {}
         }
-        self.arrived.take();
-        self.later_arrivals.take();
+        stream.arrived.take();
+        stream.later_arrivals.take();
     }
 
-    /// For [`crate::engine::HandleKind::finish_closing`].
-    pub fn finish_closing(self) {
-        self.report_connect(Err(Error::ECANCELED));
-        self.cancel_writes();
-        self.finish_shutdown();
+    fn finish_closing(this: Ptr<Self>) {
+        let stream: Ptr<Stream> = this.part();
+        stream.report_connect(Err(Error::ECANCELED));
+        stream.cancel_writes();
+        stream.finish_shutdown();
+    }
+
+    fn fd(this: Ptr<Self>) -> Result<RawFd> {
+        this.part::<Stream>().fd()
     }
 }

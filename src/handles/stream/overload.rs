@@ -1,8 +1,8 @@
 //! What a listener does when it cannot accept, usually for lack of descriptors.
 //!
 //! Each loop keeps one descriptor in reserve. By giving it up, a listener can accept and drop the
-//! waiting clients, who then learn at once that the server is full. If even that fails, the
-//! listener rests for a moment.
+//! waiting clients, who then learn at once that the server is full. If even that fails, or
+//! something else is lacking, the listener rests for a moment.
 
 use std::cell::Cell;
 use std::os::fd::OwnedFd;
@@ -39,15 +39,20 @@ impl Overload {
         self.reserve.set(self.reserve.take().or_else(|| sys::fs::open(c"/", libc::O_RDONLY, 0).ok()));
     }
 
-    pub fn relieve(listener: Ptr<Stream>) {
+    pub fn shed_clients(listener: Ptr<Stream>) {
         let Some(overload) = listener.event_loop().existing_service::<Self>() else { return };
         drop(overload.reserve.take());
         let failure = (0..MOST_DROPPED_AT_ONCE).find_map(|_| listener.fd().and_then(sys::accept).err());
         overload.restock();
         if failure.is_some_and(|error| error != Error::EAGAIN) {
-            listener.pause_listening();
-            overload.part::<TimerEntry>().schedule(REST_MILLIS);
+            Self::rest(listener);
         }
+    }
+
+    pub fn rest(listener: Ptr<Stream>) {
+        let Some(overload) = listener.event_loop().existing_service::<Self>() else { return };
+        listener.pause_listening();
+        overload.part::<TimerEntry>().schedule(REST_MILLIS);
     }
 }
 
