@@ -100,3 +100,46 @@ TEST(timers_wake_ups_and_jobs_need_no_descriptor) {
   STREQ(trace(), "work timer async");
   release_descriptors();
 }
+
+TEST_DIFFERS(a_listener_that_cannot_shed_clients_rests, "libuv spins") {
+  static uv_timer_t timer;
+  struct rlimit usual;
+  uv_metrics_t metrics;
+  int client = dial(listen_on_loopback(&server, mark_connection));
+  OK(getrlimit(RLIMIT_NOFILE, &usual));
+  /* Below the number of the descriptor in reserve, so that giving it up does not help. */
+  OK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, usual.rlim_max}));
+  start_timer(&timer, "timer", mark_timer, 50);
+  RUN_UNTIL(traced("timer"));
+  OK(setrlimit(RLIMIT_NOFILE, &usual));
+  OK(uv_metrics_info(test_loop(), &metrics));
+  CHECK(metrics.loop_count < 20);
+  RUN_UNTIL(traced("server"));
+  close(client);
+}
+
+static void mark_signal(uv_signal_t* handle, int signum) {
+  (void) handle;
+  mark(strsignal(signum));
+}
+
+TEST(a_signal_handle_can_be_made_at_the_limit) {
+  static uv_signal_t handle;
+  test_loop();
+  hoard_descriptors();
+  OK(uv_signal_init(test_loop(), &handle));
+  release_descriptors();
+  OK(uv_signal_start(&handle, mark_signal, SIGUSR1));
+  raise(SIGUSR1);
+  step();
+  STREQ(trace(), strsignal(SIGUSR1));
+}
+
+TEST_DIFFERS(the_first_signal_handle_needs_descriptors_to_start, "libuv's loop has them from the start") {
+  static uv_signal_t handle;
+  test_loop();
+  hoard_descriptors();
+  OK(uv_signal_init(test_loop(), &handle));
+  EQ(uv_signal_start(&handle, mark_signal, SIGUSR1), UV_EMFILE);
+  release_descriptors();
+}

@@ -105,6 +105,49 @@ TEST(a_handle_misses_signals_caught_before_it_started) {
   STREQ(trace(), "early");
 }
 
+static void count_and_restart(uv_signal_t* handle, int signum) {
+  count(handle, signum);
+  OK(uv_signal_stop(handle));
+  OK(uv_signal_start(handle, count_and_restart, signum));
+}
+
+TEST(restarting_keeps_what_was_caught_for_the_handle) {
+  init(&first, NULL);
+  OK(uv_signal_start(&first, count_and_restart, SIGUSR1));
+  raise(SIGUSR1), raise(SIGUSR1), raise(SIGUSR1);
+  deliver();
+  EQ(calls, 3);
+}
+
+TEST(a_restarted_handle_misses_what_came_while_it_was_stopped) {
+  watch(&first, "steady", SIGUSR1);
+  watch(&second, "restarted", SIGUSR1);
+  OK(uv_signal_stop(&second));
+  raise(SIGUSR1);
+  OK(uv_signal_start(&second, mark_name, SIGUSR1));
+  deliver();
+  STREQ(trace(), "steady");
+}
+
+TEST_DIFFERS(handles_fire_in_start_order, "libuv goes by their addresses") {
+  static uv_signal_t handles[3];
+  watch(&handles[1], "a", SIGUSR1);
+  watch(&handles[2], "b", SIGUSR1);
+  watch(&handles[0], "c", SIGUSR1);
+  raise(SIGUSR1);
+  deliver();
+  STREQ(trace(), "a b c");
+}
+
+TEST_DIFFERS(each_start_installs_the_handler, "libuv does that only for a signal's first handle") {
+  watch(&first, "first", SIGUSR1);
+  signal(SIGUSR1, SIG_IGN);
+  watch(&second, "second", SIGUSR1);
+  raise(SIGUSR1);
+  deliver();
+  STREQ(trace(), "first second");
+}
+
 static void close_both(uv_signal_t* handle, int signum) {
   count(handle, signum);
   uv_close(HANDLE(&first), NULL);

@@ -10,7 +10,7 @@ layout!(uv_signal_t => Signal { signal_cb: on_signal, signum: signum });
 /// Prepares a signal handle. A loop's first one needs two descriptors.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_signal_init(r#loop: *mut uv_loop_t, signal: *mut uv_signal_t) -> c_int {
-    status(|| unsafe { Signal::init(object(r#loop), vacant(signal)?) })
+    status(|| unsafe { vacant(signal).map(|place| Signal::init(object(r#loop), place)) })
 }
 
 /// Calls `cb` on the loop each time the process catches `signum`, on whichever thread.

@@ -17,8 +17,11 @@ pub struct Signal {
     /// Zero while stopped.
     pub signum: Cell<c_int>,
     span: Cell<Span>,
+    /// The signal that the two serials below belong to.
+    counted: Cell<Option<Signum>>,
     /// Arrivals up to this serial came before the handle started.
     started_after: Cell<u64>,
+    stopped_after: Cell<u64>,
     notify: fn(Ptr<Signal>),
     link: Link,
 }
@@ -27,27 +30,31 @@ embeds!(Signal, handle: Handle);
 embeds!(Signal, link: Link);
 
 impl Signal {
-    pub fn init(event_loop: Ptr<Loop>, place: Vacant<Self>) -> Result<()> {
-        event_loop.adopt(place, Self::new(event_loop, Ptr::<Self>::report)?);
-        Ok(())
+    pub fn init(event_loop: Ptr<Loop>, place: Vacant<Self>) {
+        // Programs count on this not to fail. Without descriptors or memory now, `watch` tries again.
+        _ = Signals::of(event_loop);
+        event_loop.adopt(place, Self::new(event_loop, Ptr::<Self>::report));
     }
 
     /// A watcher for the library's own use, which does not keep the loop alive.
-    pub fn internal(event_loop: Ptr<Loop>, notify: fn(Ptr<Self>)) -> Result<Self> {
-        Self::new(event_loop, notify).inspect(|signal| signal.handle.set_referenced(false))
+    pub fn internal(event_loop: Ptr<Loop>, notify: fn(Ptr<Self>)) -> Self {
+        let signal = Self::new(event_loop, notify);
+        signal.handle.set_referenced(false);
+        signal
     }
 
-    fn new(event_loop: Ptr<Loop>, notify: fn(Ptr<Self>)) -> Result<Self> {
-        Signals::of(event_loop)?;
-        Ok(Self {
+    fn new(event_loop: Ptr<Loop>, notify: fn(Ptr<Self>)) -> Self {
+        Self {
             handle: Handle::new::<Self>(event_loop),
             on_signal: Cell::new(None),
             signum: Cell::new(0),
             span: Cell::new(Span::Lasting),
+            counted: Cell::new(None),
             started_after: Cell::new(0),
+            stopped_after: Cell::new(0),
             notify,
             link: Link::new(),
-        })
+        }
     }
 
     fn watched(&self) -> Option<Signum> {
@@ -58,8 +65,16 @@ impl Signal {
         self.watched() == Some(arrival.signum) && self.started_after.get() < arrival.serial
     }
 
+    /// A handle that missed nothing while it was stopped keeps those that it has yet to hear of.
+    fn skip_earlier_arrivals(&self, signum: Signum) {
+        let latest = Arrival::latest(signum).serial;
+        if self.counted.replace(Some(signum)) != Some(signum) || self.stopped_after.get() != latest {
+            self.started_after.set(latest);
+        }
+    }
+
     fn signals(&self) -> Ptr<Signals> {
-        self.handle.event_loop.existing_service().expect("a signal handle starts the service")
+        self.handle.event_loop.existing_service().expect("watching starts the service")
     }
 }
 
@@ -86,8 +101,8 @@ impl Ptr<Signal> {
             return Ok(());
         }
         self.stop();
-        let signals = self.signals();
-        self.started_after.set(Arrival::latest(signum).serial);
+        let signals = Signals::of(self.handle.event_loop)?;
+        self.skip_earlier_arrivals(signum);
         signals.add_interest(signum);
         signal::catch(signum, span).inspect_err(|_| signals.remove_interest(signum))?;
         self.signum.set(signum.number());
@@ -99,6 +114,7 @@ impl Ptr<Signal> {
 
     pub fn stop(self) {
         let Some(signum) = self.watched() else { return };
+        self.stopped_after.set(Arrival::latest(signum).serial);
         signal::release(signum, self.span.get());
         self.signals().remove_interest(signum);
         self.signum.set(0);

@@ -21,7 +21,7 @@ impl Children {
     /// Call this before starting a child, since it may end at once.
     pub fn expect_one(event_loop: Ptr<Loop>) -> Result<Ptr<Self>> {
         let children = event_loop.service(|| {
-            let sigchld = Signal::internal(event_loop, |sigchld| sigchld.owner::<Self>().reap())?;
+            let sigchld = Signal::internal(event_loop, |sigchld| sigchld.owner::<Self>().reap());
             Ok(Self { sigchld, running: List::new(), ended: List::new() })
         })?;
         children.part::<Signal>().watch(Signum::CHILD, Span::Lasting)?;
