@@ -88,7 +88,7 @@ TEST(what_stops_a_child_from_starting_is_returned) {
   EQ(errno, ECHILD);
 }
 
-TEST_DIFFERS(options_that_make_no_sense_are_refused, "libuv crashes or asserts") {
+TEST_DIFFERS(options_that_make_no_sense_are_refused, "libuv ignores unknown flags; it or the child crashes") {
   EQ(uv_spawn(test_loop(), &child.process, &OPTIONS(.args = ARGS("true"))), UV_EINVAL);
   EQ(status_of(OPTIONS(.args = ARGS("true"), .flags = 1 << 20)), UV_EINVAL);
   EQ(status_of(OPTIONS(.args = ARGS("true"), .stdio_count = 1)), UV_EINVAL);
@@ -97,6 +97,17 @@ TEST_DIFFERS(options_that_make_no_sense_are_refused, "libuv crashes or asserts")
 TEST_DIFFERS(a_child_that_never_started_cannot_be_signalled, "libuv signals whatever the pid field holds") {
   EQ(start_child(&child, OPTIONS(.args = ARGS("./absent"))), UV_ENOENT);
   EQ(uv_process_kill(&child.process, 0), UV_ESRCH);
+}
+
+static void pass_for_a_stranger(uv_process_t* process, int64_t status, int signal) {
+  /* As if the kernel had given the number out again. */
+  process->pid = getpid();
+  EQ(uv_process_kill(process, 0), UV_ESRCH);
+  child_exited(process, status, signal);
+}
+
+TEST_DIFFERS(a_reaped_child_cannot_be_signalled, "libuv signals whatever has its number by then") {
+  OK(status_of(OPTIONS(.args = ARGS("true"), .exit_cb = pass_for_a_stranger)));
 }
 
 TEST(a_failed_program_leaves_a_handle_to_close_and_bad_stdio_does_not) {

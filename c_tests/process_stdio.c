@@ -109,6 +109,34 @@ TEST_DIFFERS(the_lowest_closed_descriptor_is_refused_too, "libuv gives the child
   EQ(status_of(OPTIONS(.args = ARGS("true"), WITH(stdio))), UV_EBADF);
 }
 
+TEST_DIFFERS(a_closed_standard_descriptor_becomes_the_null_device, "libuv gives the child one of its own") {
+  uv_stdio_container_t stdio[] = {inherit_fd(STDIN_FILENO), create_pipe(&stream, UV_WRITABLE_PIPE)};
+  int input = dup(STDIN_FILENO);
+  OK(close(STDIN_FILENO));
+  OK(start_child(&child, OPTIONS(.args = SHELL("[ /dev/fd/0 -ef /dev/null ]"), WITH(stdio))));
+  uv_close(HANDLE(&stream), NULL);
+  run_loop();
+  EQ(child.exits, 1);
+  EQ(child.status, 0);
+  EQ(dup(input), STDIN_FILENO);
+  close(input);
+}
+
+TEST_DIFFERS(every_negative_descriptor_is_refused, "libuv ignores those below -1") {
+  uv_stdio_container_t stdio[] = {inherit_fd(UV_ENOENT)};
+  EQ(status_of(OPTIONS(.args = ARGS("true"), WITH(stdio))), UV_EINVAL);
+}
+
+TEST_DIFFERS(a_pipe_has_the_kernels_buffer_size, "libuv asks for 64 KiB") {
+  uv_stdio_container_t stdio[] = {create_pipe(&stream, UV_READABLE_PIPE)};
+  int plain = socket(AF_UNIX, SOCK_STREAM, 0), usual, size = 0;
+  OK(getsockopt(plain, SOL_SOCKET, SO_SNDBUF, &usual, &(socklen_t){sizeof(usual)}));
+  OK(status_of(OPTIONS(.args = ARGS("true"), WITH(stdio))));
+  OK(uv_send_buffer_size(HANDLE(&stream), &size));
+  EQ(size, usual);
+  close(plain);
+}
+
 TEST(running_out_of_descriptors_is_reported) {
   struct rlimit usual;
   uv_stdio_container_t stdio[] = {create_pipe(&stream, UV_READABLE_PIPE)};

@@ -48,8 +48,8 @@ impl Descriptors {
         for wanted in stdio {
             let source = match wanted? {
                 Stdio::Ignore => None,
-                Stdio::Fd(fd) => Some(descriptors.lend(fd)?),
-                Stdio::Stream(stream) => Some(descriptors.lend(stream.fd().map_err(|_| Error::EINVAL)?)?),
+                Stdio::Fd(fd) => descriptors.lend(fd)?,
+                Stdio::Stream(stream) => descriptors.lend(stream.fd().map_err(|_| Error::EINVAL)?)?,
                 Stdio::Pipe { stream, child_reads, child_writes } => {
                     let only_if = |wanted, flag| if wanted { flag } else { Flags(0) };
                     let directions =
@@ -74,17 +74,19 @@ impl Descriptors {
             .try_for_each(|end| end.stream.open_socket(end.socket, end.directions).map(drop))
     }
 
-    fn lend(&mut self, fd: RawFd) -> Result<RawFd> {
+    /// A parent that has closed its own standard input, output or error has none to pass on.
+    fn lend(&mut self, fd: RawFd) -> Result<Option<RawFd>> {
         if fd < 0 {
             return Err(Error::EINVAL);
         }
         // The number of a closed descriptor is the first that the spawn takes for one of its own.
         let mut own = self.opened.iter().chain(self.parent_ends.iter().map(|end| &end.socket));
         if own.any(|own| own.as_raw_fd() == fd) || sys::fd::status_flags(fd).is_err() {
-            return Ok(NEVER_OPEN);
+            return Ok((fd > libc::STDERR_FILENO).then_some(NEVER_OPEN));
         }
         let is_standard = self.for_child.len() < STANDARD;
-        is_standard.then(|| lending::blocking_twin(fd)).flatten().map_or(Ok(fd), |twin| self.keep_open(twin))
+        let twin = is_standard.then(|| lending::blocking_twin(fd)).flatten();
+        twin.map_or(Ok(fd), |twin| self.keep_open(twin)).map(Some)
     }
 
     /// Does whatever can fail now, so that a child never starts without its pipes.
