@@ -28,6 +28,22 @@ TEST(callbacks_run_in_the_order_of_init) {
   STREQ(trace(), "a b c c");
 }
 
+static void start_c(uv_async_t* async) {
+  mark_async(async);
+  if (c.data == NULL) start_async(&c, "c", mark_async);
+}
+
+TEST_DIFFERS(a_handle_made_in_a_callback_stays_behind_older_ones, "libuv puts it before those yet to run") {
+  start_async(&a, "a", start_c);
+  start_async(&b, "b", mark_async);
+  OK(uv_async_send(&a));
+  step();
+  OK(uv_async_send(&c));
+  OK(uv_async_send(&b));
+  step();
+  STREQ(trace(), "a b c");
+}
+
 TEST(a_null_callback_only_wakes_the_loop) {
   start_async(&a, "a", NULL);
   OK(uv_async_send(&a));

@@ -44,6 +44,11 @@ TEST(null_request_and_null_path_are_refused) {
   EQ(FS(stat, NULL), UV_EFAULT);
 }
 
+TEST_DIFFERS(refused_request_has_the_error_as_its_result, "libuv leaves it 0") {
+  EQ(uv_fs_write(test_loop(), &req, 1, NULL, 0, -1, fs_count_callback), UV_EINVAL);
+  EQ(req.result, UV_EINVAL);
+}
+
 TEST_DIFFERS(asynchronous_request_needs_a_loop, "libuv crashes") {
   EQ(uv_fs_stat(NULL, &req, ".", fs_count_callback), UV_EINVAL);
   uv_fs_req_cleanup(&req);

@@ -204,6 +204,13 @@ TEST(printing_lists_flags_type_and_address) {
   CHECK(!is_printed(uv_print_active_handles, "[R--] idle", &idle));
 }
 
+TEST_DIFFERS(printing_shows_no_internal_handles, "libuv shows two") {
+  FILE* listing = fopen("listing", "w");
+  uv_print_all_handles(test_loop(), listing);
+  EQ(ftell(listing), 0);
+  fclose(listing);
+}
+
 TEST(fileno_needs_an_open_descriptor) {
   static uv_tcp_t tcp;
   uv_os_fd_t descriptor;

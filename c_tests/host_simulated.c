@@ -153,6 +153,7 @@ SIMULATION_DIFFERS(ancestors_limit_memory_too, "libuv reads only the process's o
 SIMULATION_DIFFERS(no_more_is_available_than_is_free, "libuv counts the whole of the cgroup's allowance") {
   put("/proc/self/cgroup", "0::/\n");
   put(CGROUP "/memory.max", "900000000\n");
+  put(CGROUP "/memory.high", "max\n");
   put(CGROUP "/memory.current", "100\n");
   check_memory(900000000, FREE);
 }

@@ -246,3 +246,16 @@ TEST_DIFFERS(loop_run_is_another_name_for_run, "libuv has no uv_loop_run") {
   OK(uv_loop_run(test_loop(), UV_RUN_DEFAULT));
   STREQ(trace(), "timer");
 }
+
+static void mark_whether_alive(uv_handle_t* handle) {
+  mark(uv_loop_alive(handle->loop) ? "alive" : "done");
+}
+
+TEST_DIFFERS(callbacks_left_in_a_phase_keep_the_loop_alive, "libuv overlooks them") {
+  start_timer(&timer, "timer", mark_timer, HOUR_MS);
+  start_timer(&second_timer, "second", mark_timer, HOUR_MS);
+  uv_close(HANDLE(&timer), mark_whether_alive);
+  uv_close(HANDLE(&second_timer), mark_whether_alive);
+  run_loop();
+  STREQ(trace(), "alive done");
+}

@@ -1,5 +1,7 @@
 /* Mistakes that libuv leaves undefined or handles badly, and Gyre absorbs. */
 #include "held_pool.h"
+#include "observe.h"
+#include "stderr.h"
 #include "streams.h"
 
 TEST_DIFFERS(closing_twice_has_no_effect, "libuv corrupts its list of closing handles") {
@@ -43,4 +45,43 @@ TEST_DIFFERS(a_regular_file_can_be_read_as_a_pipe, "libuv aborts") {
   OK(uv_read_start(STREAM(&pipe), lend_buffer, mark_read));
   run_loop();
   CHECK(strstr(trace(), "text") != NULL && strstr(trace(), "EOF") != NULL);
+}
+
+TEST_DIFFERS(a_closing_handle_cannot_be_started, "libuv starts it") {
+  static uv_idle_t idle;
+  static uv_tcp_t tcp;
+  static uv_poll_t poll;
+  struct sockaddr_in address = any_loopback_port();
+  uv_connect_t connecting;
+  int descriptor = socket(AF_UNIX, SOCK_STREAM, 0);
+  OK(uv_idle_init(test_loop(), &idle));
+  OK(uv_tcp_init(test_loop(), &tcp));
+  OK(uv_poll_init(test_loop(), &poll, descriptor));
+  uv_close(HANDLE(&idle), NULL);
+  uv_close(HANDLE(&tcp), NULL);
+  uv_close(HANDLE(&poll), NULL);
+  EQ(uv_idle_start(&idle, mark_idle), UV_EINVAL);
+  EQ(uv_tcp_open(&tcp, descriptor), UV_EINVAL);
+  EQ(uv_tcp_connect(&connecting, &tcp, ADDRESS(&address), mark_connect), UV_EINVAL);
+  EQ(uv_poll_start(&poll, UV_READABLE, NULL), UV_EINVAL);
+  close(descriptor);
+}
+
+static void exit_quietly(int signum) {
+  (void) signum;
+  _exit(0);
+}
+
+static void stop_a_null_timer(void) {
+  signal(SIGABRT, exit_quietly);
+  uv_timer_stop(NULL);
+  exit(1);
+}
+
+static void stop_a_null_timer_in_a_fork(void) {
+  run_forked(stop_a_null_timer);
+}
+
+TEST_DIFFERS(a_null_handle_aborts_with_a_message, "libuv crashes") {
+  CHECK(strstr(stderr_of(stop_a_null_timer_in_a_fork), "is NULL") != NULL);
 }

@@ -40,6 +40,21 @@ TEST(exit_works_in_a_callback) {
   run_forked(run_until_exit);
 }
 
+static void exit_from_job(uv_work_t* work) {
+  (void) work;
+  exit(0);
+}
+
+static void run_until_a_job_exits(void) {
+  OK(uv_queue_work(test_loop(), &jobs[0], exit_from_job, NULL));
+  run_loop();
+  abort();
+}
+
+TEST_DIFFERS(exit_works_in_a_job, "libuv aborts") {
+  run_forked(run_until_a_job_exits);
+}
+
 TEST(library_shutdown_ends_the_threads) {
   OK(uv_queue_work(test_loop(), &jobs[0], do_no_work, NULL));
   run_loop();

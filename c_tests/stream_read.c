@@ -217,3 +217,25 @@ TEST(start_checks_the_stream_and_the_callbacks) {
   OK(uv_is_readable(STREAM(&stream)));
   OK(uv_is_writable(STREAM(&stream)));
 }
+
+static uv_pipe_t stopped;
+
+static void restart_stopped(uv_stream_t* handle, ssize_t size, const uv_buf_t* buffer) {
+  mark_read(handle, size, buffer);
+  OK(uv_read_start(STREAM(&stopped), lend_buffer, mark_read));
+}
+
+TEST_DIFFERS(a_restarted_stream_waits_for_the_next_poll, "libuv's stays registered, and rides this one") {
+  int peer = start_reading(lend_buffer, restart_stopped), other_peer = open_with_peer(&stopped, 0);
+  OK(uv_read_start(STREAM(&stopped), lend_buffer, mark_read));
+  step();
+  OK(uv_read_stop(STREAM(&stopped)));
+  send_bytes(peer, "first");
+  send_bytes(other_peer, "second");
+  step();
+  STREQ(trace(), "first");
+  step();
+  STREQ(trace(), "first second");
+  close(peer);
+  close(other_peer);
+}

@@ -156,6 +156,22 @@ TEST(shutdown_waits_for_queued_writes) {
   EQ(uv_shutdown(&again, STREAM(&stream), mark_shutdown), UV_ENOTCONN);
 }
 
+static void write_again_and_shut_down(uv_write_t* write, int status) {
+  mark_write(write, status);
+  OK(write_named(&second, "second", &stream, text_buffer("y")));
+  OK(uv_shutdown(&ending, STREAM(&stream), mark_shutdown));
+}
+
+TEST_DIFFERS(shutdown_follows_a_write_from_a_write_callback, "libuv reports the shutdown first") {
+  int peer = open_with_peer(&stream, 0);
+  uv_buf_t text = text_buffer("x");
+  first.data = "first";
+  OK(uv_write(&first, STREAM(&stream), &text, 1, write_again_and_shut_down));
+  run_loop();
+  STREQ(trace(), "first second shutdown");
+  close(peer);
+}
+
 TEST(closing_gives_every_request_one_callback_first) {
   uv_write_t done;
   open_pipe_pair(&stream, &far, 0);

@@ -35,6 +35,14 @@ TEST(wtf8_is_cut_to_the_room_given) {
   }
 }
 
+TEST_DIFFERS(a_cut_in_the_first_character_reports_the_exact_need, "libuv counts what fitted twice") {
+  static const uint16_t euro[] = {0x20ac};
+  char space[3], *text = space;
+  size_t length = sizeof(space) - 1;
+  EQ(uv_utf16_to_wtf8(euro, COUNT(euro), &text, &length), UV_ENOBUFS);
+  EQ(length, 3);
+}
+
 TEST(the_room_may_be_given_as_unlimited) {
   char space[sizeof(BYTES)], *text = space;
   uint16_t units[COUNT(UNITS)];
