@@ -52,6 +52,14 @@ pub fn usable_cpus() -> usize {
     1
 }
 
+pub fn current_cpu() -> Result<i32> {
+    Ok(0)
+}
+
+pub fn preserving_errno<T>(action: impl FnOnce() -> T) -> T {
+    action()
+}
+
 pub fn name_this_thread(_name: &CStr) {}
 
 static AFTER_FORK: OnceLock<extern "C" fn()> = OnceLock::new();

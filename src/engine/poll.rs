@@ -1,8 +1,8 @@
 //! The poll phase: waiting for descriptors, mail or the next timer, then delivering what came.
 
 use super::{Loop, Phase};
-use crate::handoff::{has_core_beside, is_waiting_plainly};
-use crate::pool::Pool;
+use crate::handoff::{GLANCE, LONGEST_SPIN, has_core_beside, is_waiting_plainly};
+use crate::pool::{self, Pool};
 use crate::raw::Ptr;
 use crate::sys::clock;
 
@@ -55,7 +55,7 @@ impl Ptr<Loop> {
         let (jobs, had_mail) = (resources.jobs.in_flight(), self.was_woken_by_mail.get());
         let busy_workers = || Pool::if_created().map_or(0, Pool::busy_workers);
         let may_spin = (jobs > 0 || had_mail) && has_core_beside(busy_workers().max(1));
-        if may_spin && self.spin_for_mail(deadline) {
+        if may_spin && !mailbox.sender.is_here() && self.spin_for_mail(jobs, deadline) {
             return;
         }
         // With every core taken, waking for each job would interrupt a worker each time.
@@ -66,9 +66,12 @@ impl Ptr<Loop> {
     }
 
     /// Says whether mail or an event came.
-    fn spin_for_mail(self, deadline: Option<u64>) -> bool {
+    fn spin_for_mail(self, jobs: usize, deadline: Option<u64>) -> bool {
         let resources = self.resources();
-        self.spinner.wait(deadline.unwrap_or(u64::MAX), || {
+        let spinner = if jobs > 0 { &pool::SPINNER.0 } else { &self.spinner };
+        // With more jobs than cores, a worker could use this one.
+        let patience = if has_core_beside(jobs) { LONGEST_SPIN } else { GLANCE };
+        spinner.wait(patience, deadline.unwrap_or(u64::MAX), || {
             if resources.io.watches_anything() {
                 resources.io.wait(Some(0));
             }

@@ -1,7 +1,7 @@
 //! The part of a loop that other threads post to.
 
-use super::CacheLine;
 use super::doorbell::Doorbell;
+use super::{CacheLine, Whereabouts};
 use crate::raw::atomic::{Inbox, Letter};
 use crate::raw::sync::{AtomicUsize, Ordering, yield_now};
 use crate::raw::{Owned, Ptr};
@@ -11,6 +11,8 @@ pub struct Mailbox {
     pub finished_jobs: Inbox,
     pub wakeups: Inbox,
     pub doorbell: Doorbell,
+    /// Whoever last found an inbox empty.
+    pub sender: Whereabouts,
     waker: Owned<Waker>,
     /// Workers inside [`Self::return_job`]. A loop can finish their jobs and close before they leave.
     visitors: CacheLine<AtomicUsize>,
@@ -22,6 +24,7 @@ impl Mailbox {
             finished_jobs: Inbox::default(),
             wakeups: Inbox::default(),
             doorbell: Doorbell::default(),
+            sender: Whereabouts::default(),
             waker: Owned::new(waker),
             visitors: CacheLine(AtomicUsize::new(0)),
         }
@@ -33,15 +36,20 @@ impl Mailbox {
 
     pub fn return_job(&self, job: Ptr<Letter>, more_will_follow: impl FnOnce() -> bool) {
         self.visitors.0.fetch_add(1, Ordering::Relaxed);
-        if self.doorbell.needs_ringing(self.finished_jobs.post(job), more_will_follow) {
-            self.ring();
-        }
+        self.post(&self.finished_jobs, job, more_will_follow);
         self.visitors.0.fetch_sub(1, Ordering::Release);
     }
 
     /// The caller keeps the loop open until this returns.
     pub fn post_wakeup(&self, letter: Ptr<Letter>) {
-        if self.doorbell.needs_ringing(self.wakeups.post(letter), || false) {
+        self.post(&self.wakeups, letter, || false);
+    }
+
+    fn post(&self, inbox: &Inbox, letter: Ptr<Letter>, more_will_follow: impl FnOnce() -> bool) {
+        if inbox.is_empty() {
+            self.sender.note_here();
+        }
+        if self.doorbell.needs_ringing(inbox.post(letter), more_will_follow) {
             self.ring();
         }
     }

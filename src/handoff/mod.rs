@@ -7,7 +7,7 @@ mod spin;
 
 pub use mailbox::Mailbox;
 pub use send_state::SendState;
-pub use spin::{Spinner, has_core_beside, is_waiting_plainly};
+pub use spin::{GLANCE, LONGEST_SPIN, Spinner, Whereabouts, has_core_beside, is_waiting_plainly};
 
 /// Keeps a value off the cache lines of its neighbours, and of the lines prefetched with them.
 #[repr(align(128))]

@@ -4,21 +4,21 @@
 //! spinner pays for its time out of a credit, which it earns by the sleeps that it avoids. Without
 //! credit it sits out ever more waits, and then tries once more.
 //!
-//! Two threads gain only if both spin. So one that is sitting out still takes a short glance now and
-//! then, which succeeds if the other is trying at that moment.
+//! Two threads gain only if both spin. Those that share a spinner try together. For the rest, one
+//! that is sitting out still takes a glance now and then, which succeeds if the other is trying.
 
-use std::cell::Cell;
 use std::hint::spin_loop;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize};
 
 use crate::sys::{self, clock, settings};
 
 // In nanoseconds. The longest spin outlasts the waking of a thread in a virtual machine.
-const LONGEST_SPIN: u64 = 80_000;
-const COST_OF_A_SLEEP: u64 = 15_000;
-const MOST_CREDIT: u64 = 8 * LONGEST_SPIN;
-const CREDIT_FOR_A_TRY: u64 = 3 * LONGEST_SPIN;
-const GLANCE: u64 = 10_000;
+pub const LONGEST_SPIN: u32 = 80_000;
+pub const GLANCE: u32 = 10_000;
+const COST_OF_A_SLEEP: u32 = 20_000;
+const MOST_CREDIT: u32 = 8 * LONGEST_SPIN;
+const CREDIT_FOR_A_TRY: u32 = 3 * LONGEST_SPIN;
 
 // In waits.
 const GLANCE_EVERY: u32 = 8;
@@ -29,10 +29,10 @@ const UNKNOWN: usize = usize::MAX;
 /// How many threads can run at once, or zero if spinning is turned off.
 fn cores() -> usize {
     static CORES: AtomicUsize = AtomicUsize::new(UNKNOWN);
-    let mut cores = CORES.load(Ordering::Relaxed);
+    let mut cores = CORES.load(Relaxed);
     if cores == UNKNOWN {
         cores = if settings::switch(c"GYRE_SPIN") == Some(false) { 0 } else { sys::usable_cpus() };
-        CORES.store(cores, Ordering::Relaxed);
+        CORES.store(cores, Relaxed);
     }
     cores
 }
@@ -47,64 +47,92 @@ pub fn is_waiting_plainly() -> bool {
     cores() == 0
 }
 
+/// The core on which the other thread was last seen. It cannot answer while we spin there.
+pub struct Whereabouts(AtomicI32);
+
+impl Default for Whereabouts {
+    fn default() -> Self {
+        Self(AtomicI32::new(-1))
+    }
+}
+
+impl Whereabouts {
+    /// Safe in a signal handler.
+    pub fn note_here(&self) {
+        self.0.store(sys::preserving_errno(sys::current_cpu).unwrap_or(-1), Relaxed);
+    }
+
+    pub fn is_here(&self) -> bool {
+        sys::current_cpu() == Ok(self.0.load(Relaxed))
+    }
+}
+
+/// Threads may share one. Their updates can overwrite each other, which only blurs the account.
 pub struct Spinner {
     /// Nanoseconds that it may still spend.
-    credit: Cell<u64>,
-    waits_to_sit_out: Cell<u32>,
-    back_off: Cell<u32>,
+    credit: AtomicU32,
+    waits_to_sit_out: AtomicU32,
+    back_off: AtomicU32,
 }
 
 impl Default for Spinner {
     fn default() -> Self {
-        Self {
-            credit: Cell::new(CREDIT_FOR_A_TRY),
-            waits_to_sit_out: Cell::new(0),
-            back_off: Cell::new(LONGEST_BACK_OFF),
-        }
+        Self::new()
     }
 }
 
 impl Spinner {
-    /// Spins until `arrived`, but not past `deadline`, and says whether it did arrive.
-    pub fn wait(&self, deadline: u64, arrived: impl FnMut() -> bool) -> bool {
-        let Some(left) = self.waits_to_sit_out.get().checked_sub(1) else {
-            let (has_arrived, spent) = spin(LONGEST_SPIN, deadline, arrived);
+    pub const fn new() -> Self {
+        Self {
+            credit: AtomicU32::new(CREDIT_FOR_A_TRY),
+            waits_to_sit_out: AtomicU32::new(0),
+            back_off: AtomicU32::new(LONGEST_BACK_OFF),
+        }
+    }
+
+    /// Spins until `arrived`, for at most `patience` and not past `deadline`. Says whether it did arrive.
+    pub fn wait(&self, patience: u32, deadline: u64, arrived: impl FnMut() -> bool) -> bool {
+        let Some(left) = self.waits_to_sit_out.load(Relaxed).checked_sub(1) else {
+            let (has_arrived, spent) = spin(patience, deadline, arrived);
             self.settle(if has_arrived { COST_OF_A_SLEEP } else { 0 }, spent);
             return has_arrived;
         };
         let has_arrived = left.is_multiple_of(GLANCE_EVERY) && spin(GLANCE, deadline, arrived).0;
-        self.waits_to_sit_out.set(if has_arrived { 0 } else { left });
+        self.waits_to_sit_out.store(if has_arrived { 0 } else { left }, Relaxed);
         has_arrived
     }
 
-    fn settle(&self, earned: u64, spent: u64) {
-        // More than the longest spin means that the thread was preempted, which cost it nothing.
-        match (self.credit.get() + earned).saturating_sub(spent.min(LONGEST_SPIN)) {
+    fn settle(&self, earned: u32, spent: u32) {
+        let before = self.credit.load(Relaxed);
+        match (before + earned).saturating_sub(spent).min(MOST_CREDIT) {
             0 => {
-                let back_off = self.back_off.get();
-                self.waits_to_sit_out.set(back_off);
-                self.back_off.set((4 * back_off).min(LONGEST_BACK_OFF));
-                self.credit.set(CREDIT_FOR_A_TRY);
+                let back_off = self.back_off.load(Relaxed);
+                self.waits_to_sit_out.store(back_off, Relaxed);
+                self.back_off.store((4 * back_off).min(LONGEST_BACK_OFF), Relaxed);
+                self.credit.store(CREDIT_FOR_A_TRY, Relaxed);
             }
-            MOST_CREDIT.. => {
-                self.back_off.set(GLANCE_EVERY);
-                self.credit.set(MOST_CREDIT);
+            // Writing would take the cache line from the other thread.
+            credit if credit == before => {}
+            MOST_CREDIT => {
+                self.back_off.store(GLANCE_EVERY, Relaxed);
+                self.credit.store(MOST_CREDIT, Relaxed);
             }
-            credit => self.credit.set(credit),
+            credit => self.credit.store(credit, Relaxed),
         }
     }
 }
 
-/// Returns whether it arrived, and the nanoseconds spent.
-fn spin(patience: u64, deadline: u64, mut arrived: impl FnMut() -> bool) -> (bool, u64) {
+/// Returns whether it arrived, and the nanoseconds spent. Any beyond `patience` were spent preempted.
+fn spin(patience: u32, deadline: u64, mut arrived: impl FnMut() -> bool) -> (bool, u32) {
     let started_at = clock::now();
-    let mut now = started_at;
+    let mut spent = 0;
     while !arrived() {
-        now = clock::now();
-        if now >= deadline.min(started_at + patience) {
-            return (false, now - started_at);
+        let now = clock::now();
+        spent = (now - started_at).min(patience.into()) as u32;
+        if spent == patience || now >= deadline {
+            return (false, spent);
         }
         spin_loop();
     }
-    (true, now - started_at)
+    (true, spent)
 }

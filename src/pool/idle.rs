@@ -12,6 +12,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use crate::handoff::Whereabouts;
 use crate::raw::sync::{AtomicU64, Condvar, Mutex, MutexGuard, Ordering, fence_after_update};
 
 /// Locks a mutex that no panic can poison, because a panic aborts.
@@ -33,6 +34,7 @@ fn count(state: u64, unit: u64) -> usize {
 pub struct Bed {
     woken: Mutex<bool>,
     alarm: Condvar,
+    pub waker: Whereabouts,
 }
 
 impl Bed {
@@ -44,6 +46,7 @@ impl Bed {
     }
 
     fn wake(&self) {
+        self.waker.note_here();
         *lock(&self.woken) = true;
         self.alarm.notify_one();
     }

@@ -15,6 +15,7 @@ pub use job::{Job, JobClass, JobKind, Ticket};
 use lane::Lane;
 
 use crate::abi::{Error, Result, gyre_pool_stats_t};
+use crate::handoff::{CacheLine, Spinner};
 use crate::raw::alloc::try_box;
 use crate::raw::atomic::PerProcess;
 use crate::sys::{self, settings};
@@ -23,6 +24,9 @@ pub const MAX_THREADS: usize = 1024;
 const DEFAULT_THREADS: usize = 4;
 
 static POOL: PerProcess<Pool> = PerProcess::new();
+
+/// One account for loops that wait for jobs and workers that wait for loops, so that they spin together.
+pub static SPINNER: CacheLine<Spinner> = CacheLine(Spinner::new());
 
 /// Sizes set from code, which a forked child keeps in preference to the environment's.
 static CHOSEN_THREADS: AtomicUsize = AtomicUsize::new(NOT_CHOSEN);

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::SPINNER;
 use super::idle::Bed;
 use super::lane::Lane;
 use super::queue::{Entry, Local};
-use crate::handoff::{Spinner, has_core_beside};
+use crate::handoff::{LONGEST_SPIN, has_core_beside};
 use crate::sys;
 
 /// Programs expect a series of jobs to reach every thread, so a spinner gives up its turn at times.
@@ -16,7 +17,7 @@ const ROUNDS_PER_TURN: u64 = 8191;
 pub fn serve(lane: &Lane, index: usize) {
     sys::name_this_thread(lane.thread_name);
     let mut local = lane.queue.take_seat(index);
-    let (bed, spinner) = (Arc::new(Bed::default()), Spinner::default());
+    let bed = Arc::new(Bed::default());
     let has_work = || lane.queue.has_work();
     lane.idle.arrive();
     lane.report_started();
@@ -32,7 +33,7 @@ pub fn serve(lane: &Lane, index: usize) {
         } else if lane.is_shutting_down() {
             local.give_back();
             break;
-        } else if round.is_multiple_of(ROUNDS_PER_TURN) || !spin_for_work(lane, &spinner) {
+        } else if round.is_multiple_of(ROUNDS_PER_TURN) || !spin_for_work(lane, &bed) {
             lane.idle.sleep(&bed, || has_work() || lane.is_surplus(index) || lane.is_shutting_down());
         }
     }
@@ -40,9 +41,12 @@ pub fn serve(lane: &Lane, index: usize) {
 }
 
 /// Leaves a core for each busy worker, for each that is spinning already, and for a loop.
-fn spin_for_work(lane: &Lane, spinner: &Spinner) -> bool {
+fn spin_for_work(lane: &Lane, bed: &Bed) -> bool {
+    if bed.waker.is_here() {
+        return false;
+    }
     let others = lane.idle.busy() + lane.spinning.0.fetch_add(1, Relaxed) + 1;
-    let found = has_core_beside(others) && spinner.wait(u64::MAX, || lane.queue.has_work());
+    let found = has_core_beside(others) && SPINNER.0.wait(LONGEST_SPIN, u64::MAX, || lane.queue.has_work());
     lane.spinning.0.fetch_sub(1, Relaxed);
     found
 }
