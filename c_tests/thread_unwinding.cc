@@ -35,6 +35,31 @@ TEST(cancelling_a_sleep_runs_destructors) {
   STREQ(trace(), "unwound");
 }
 
+static uv_timer_t distant;
+
+TEST(cancelling_a_loop_that_waits_for_a_timer_runs_destructors) {
+  OK(uv_timer_init(test_loop(), &distant));
+  OK(uv_timer_start(&distant, [](uv_timer_t*) { mark("fired"); }, 3600000, 0));
+  run_until_cancelled([](void*) {
+    MarkWhenUnwound guard;
+    pthread_cancel(pthread_self());
+    uv_run(test_loop(), UV_RUN_DEFAULT);
+  });
+  STREQ(trace(), "unwound");
+}
+
+TEST(a_sleeping_loop_can_be_cancelled) {
+  uv_thread_t thread;
+  void* result;
+  OK(uv_timer_init(test_loop(), &distant));
+  OK(uv_timer_start(&distant, [](uv_timer_t*) {}, 3600000, 0));
+  OK(uv_thread_create(&thread, [](void*) { uv_run(test_loop(), UV_RUN_DEFAULT); }, nullptr));
+  uv_sleep(50);
+  OK(pthread_cancel(thread));
+  OK(pthread_join(thread, &result));
+  CHECK(result == PTHREAD_CANCELED);
+}
+
 static void ask_about_the_host(void* main_thread) {
   uv_cpu_info_t* cpus;
   uv_interface_address_t* addresses;

@@ -4,7 +4,7 @@
 //! milliseconds, so registering and waiting go through `libc`.
 
 use std::cell::Cell;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_long};
 use std::os::fd::{AsRawFd, RawFd};
 use std::ptr::null;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -139,10 +139,10 @@ impl Poller {
             const KERNEL_MASK_SIZE: usize = 8;
             let time = libc::timespec {
                 tv_sec: (nanos / NANOS_PER_SECOND) as libc::time_t,
-                tv_nsec: (nanos % NANOS_PER_SECOND) as libc::c_long,
+                tv_nsec: (nanos % NANOS_PER_SECOND) as c_long,
             };
             // SAFETY: the cells are writable; `time` and `mask` outlive the call.
-            match check(unsafe {
+            match check(as_cancellation_point(|| unsafe {
                 libc::syscall(
                     libc::SYS_epoll_pwait2,
                     self.fd(),
@@ -152,7 +152,7 @@ impl Poller {
                     mask,
                     KERNEL_MASK_SIZE,
                 )
-            }) {
+            })) {
                 Err(Error::ENOSYS | Error::EPERM) => HAS_NANOSECOND_WAIT.store(false, Ordering::Relaxed),
                 result => return result.map(|count| count as usize),
             }
@@ -161,6 +161,24 @@ impl Poller {
             timeout.map_or(-1, |nanos| nanos.div_ceil(NANOS_PER_MILLI).min(c_int::MAX as u64) as c_int);
         self.wait_in_millis(events, millis, mask)
     }
+}
+
+/// Lets `pthread_cancel` end a thread that is in a bare system call, as it would in the C library's wrapper.
+/// The thread may unwind from any instruction here, so this must be a frame of its own with nothing to drop.
+#[inline(never)]
+fn as_cancellation_point(call: impl FnOnce() -> c_long) -> c_long {
+    const CANCEL_AT_ONCE: c_int = 1;
+    unsafe extern "C-unwind" {
+        fn pthread_setcanceltype(kind: c_int, previous: *mut c_int) -> c_int;
+    }
+
+    let mut kind = 0;
+    // SAFETY: `kind` is writable. Until it is restored, nothing runs but the system call.
+    unsafe { pthread_setcanceltype(CANCEL_AT_ONCE, &mut kind) };
+    let returned = call();
+    // SAFETY: `kind` holds what the first call found. The call leaves `errno` alone.
+    unsafe { pthread_setcanceltype(kind, &mut kind) };
+    returned
 }
 
 #[cold]
