@@ -12,7 +12,7 @@ BUILD ?= build
 LIBRARY := $(BUILD)/lib/libuv.so.1
 HEADERS := $(wildcard include/*.h include/uv/*.h)
 WARNINGS := -Wall -Wextra -Werror
-LINK_GYRE := -L$(BUILD)/lib -Wl,-rpath,$(abspath $(BUILD)/lib) -luv -pthread
+LINK_GYRE := -L$(BUILD)/lib -Wl,-rpath,'$(abspath $(BUILD)/lib)' -luv -pthread
 SYSTEM_LIBS := -lpthread -ldl -lrt -lm
 
 # Without a C++ compiler, the checks that need one are skipped and say so.
