@@ -8,6 +8,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -68,6 +69,17 @@ def alternate(theirs: Callable[[], Sample], ours: Callable[[], Sample], target: 
         if abs(sum(1 if ratio >= target else -1 for ratio in pairs.speed_ratios())) >= LEAD:
             break
     return pairs
+
+
+def side_by_side(theirs: Callable[[], Sample], ours: Callable[[], Sample], count: int) -> Pairs:
+    """Runs both at once on one core, where the machine's changes of pace reach them alike.
+
+    That resolves a percent or two, but only their CPU times mean anything.
+    """
+    pin_to(1)
+    with ThreadPoolExecutor(2) as threads:
+        both = [list(threads.map(lambda take: take(), (theirs, ours))) for _ in range(count)]
+    return Pairs([base for base, _ in both], [new for _, new in both])
 
 
 def pin_to(cores: int) -> None:

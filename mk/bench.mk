@@ -26,7 +26,7 @@ $(BENCH_TARGETS): bench-%: $(LIBRARY) reference
 bench-compare bench-rivals bench-latency bench-growth bench-spinning: $(BUILD)/bench/uvbench
 bench-chains bench-fairness: $(BUILD)/bench/scheduling
 bench-pause: $(BUILD)/bench/timer_pause
-bench-rivals: $(addprefix $(BUILD)/bench/rival-,libev libevent epoll)
+bench-rivals: $(addprefix $(BUILD)/bench/rival-,libev libevent epoll gyre)
 bench-latency: BENCH_PACKAGES := linux-perf
 bench-jobs: BENCH_PACKAGES := wrk
 bench-jobs: | $(BUILD)/bench
@@ -58,6 +58,9 @@ RIVAL_CHURN := $(addprefix benches/rivals/,churn.c churn.h)
 
 $(BUILD)/bench/rival-epoll: benches/rivals/epoll.c $(RIVAL_ECHO) | $(BUILD)/bench
 	$(BENCH_CC)
+
+$(BUILD)/bench/rival-gyre: benches/rivals/gyre.c $(RIVAL_ECHO) | $(BUILD)/bench reference
+	$(BENCH_CC) $(BENCH_LIBUV)
 
 $(BUILD)/bench/rival-libev: benches/rivals/libev.c $(RIVAL_ECHO) $(RIVAL_CHURN) | $(BUILD)/bench
 	@programs/apt-install libev-dev

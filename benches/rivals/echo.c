@@ -7,28 +7,35 @@
 
 enum { MESSAGE = 64 };
 
+char echo_space[PATTERN_SPAN];
+
 static uint64_t ops;
 static int clients_left;
 
-static void send_bytes(struct end* end, ssize_t size) {
-  CHECK(write(end->fd, pattern_at(end->sent), size) == size);
+static ssize_t write_directly(struct end* end, char* bytes, ssize_t size) {
+  return write(end->fd, bytes, size);
+}
+
+static void send_bytes(struct end* end, ssize_t size, echo_writer writer) {
+  CHECK(writer(end, pattern_at(end->sent), size) == size);
   end->sent += size;
 }
 
-bool echo_on_readable(struct end* end) {
-  static char space[PATTERN_SPAN];
-  ssize_t size = read(end->fd, space, sizeof(space));
-
+bool echo_on_bytes(struct end* end, ssize_t size, echo_writer writer) {
   CHECK(size > 0);
-  OK(memcmp(space, pattern_at(end->received), size));
+  OK(memcmp(echo_space, pattern_at(end->received), size));
   end->received += size;
   if (!end->is_client) {
-    send_bytes(end, size);
+    send_bytes(end, size, writer);
   } else if (end->received == end->sent) {
     if (bench_expired_at(++ops)) return --clients_left > 0;
-    send_bytes(end, MESSAGE);
+    send_bytes(end, MESSAGE, writer);
   }
   return true;
+}
+
+bool echo_on_readable(struct end* end) {
+  return echo_on_bytes(end, read(end->fd, echo_space, sizeof(echo_space)), write_directly);
 }
 
 static struct end end_of(int fd, bool is_client) {
@@ -64,7 +71,7 @@ static void run_pairs(int count) {
   clients_left = count;
 
   bench_start();
-  for (int i = 0; i < count; i++) send_bytes(&clients[i], MESSAGE);
+  for (int i = 0; i < count; i++) send_bytes(&clients[i], MESSAGE, write_directly);
   rival_echo(ends, 2 * count);
   bench_stop(ops);
 

@@ -4,6 +4,7 @@
 #define ECHO_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "../harness/harness.h"
 
@@ -13,10 +14,17 @@ struct end {
   uint64_t sent, received;
 };
 
-/* Reads, verifies and answers. Returns false once every connection has finished. */
+typedef ssize_t (*echo_writer)(struct end* end, char* bytes, ssize_t size);
+
+extern char echo_space[PATTERN_SPAN];
+
+/* Verifies what was read into echo_space, and answers. Returns false once every connection has finished. */
+bool echo_on_bytes(struct end* end, ssize_t size, echo_writer writer);
+
+/* The same, with read() and write(). */
 bool echo_on_readable(struct end* end);
 
-/* Each rival provides this: it watches `ends` until echo_on_readable() returns false. */
+/* Each rival provides this: it watches `ends` until one of those returns false. */
 void rival_echo(struct end* ends, int count);
 
 #endif
