@@ -136,3 +136,40 @@ fn spin(patience: u32, deadline: u64, mut arrived: impl FnMut() -> bool) -> (boo
     }
     (true, spent)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many waits it sits out once it has failed until its credit is gone.
+    fn back_off_after_failures(spinner: &Spinner) -> u32 {
+        spinner.waits_to_sit_out.store(0, Relaxed);
+        while spinner.waits_to_sit_out.load(Relaxed) == 0 {
+            assert!(!spinner.wait(LONGEST_SPIN, u64::MAX, || false));
+        }
+        spinner.waits_to_sit_out.load(Relaxed)
+    }
+
+    #[test]
+    fn backs_off_further_each_time_until_spinning_pays_again() {
+        let spinner = Spinner::new();
+        assert_eq!(back_off_after_failures(&spinner), LONGEST_BACK_OFF);
+        for _ in 0..GLANCE_EVERY + MOST_CREDIT / COST_OF_A_SLEEP {
+            spinner.wait(LONGEST_SPIN, u64::MAX, || true);
+        }
+        let back_offs: [u32; 5] = std::array::from_fn(|_| back_off_after_failures(&spinner));
+        assert_eq!(back_offs, [8, 32, 128, 256, 256]);
+    }
+
+    #[test]
+    fn only_glances_now_and_then_while_it_sits_out() {
+        let spinner = Spinner::new();
+        let waits = back_off_after_failures(&spinner);
+        let looks = |_: &u32| {
+            let mut looked = false;
+            spinner.wait(LONGEST_SPIN, 0, || std::mem::replace(&mut looked, true));
+            looked
+        };
+        assert_eq!((0..waits).filter(looks).count() as u32, waits / GLANCE_EVERY);
+    }
+}
