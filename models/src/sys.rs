@@ -1,4 +1,4 @@
-//! Stands in for the kernel: one CPU, no environment, and loom's threads.
+//! Stands in for the kernel: no spinning, which only puts a sleep off, and loom's threads.
 
 use std::ffi::CStr;
 use std::sync::{Arc, OnceLock};
@@ -22,7 +22,7 @@ pub mod settings {
     }
 
     pub fn switch(_name: &CStr) -> Option<bool> {
-        None
+        Some(false)
     }
 }
 

@@ -1,13 +1,17 @@
 //! Passing work between threads: a loop's mailbox, and waiting for the other side without sleeping.
 
 mod doorbell;
+mod give_way;
 mod mailbox;
 mod send_state;
 mod spin;
 
+pub use give_way::GiveWay;
 pub use mailbox::Mailbox;
 pub use send_state::SendState;
-pub use spin::{GLANCE, LONGEST_SPIN, Spinner, Whereabouts, has_core_beside, is_waiting_plainly};
+pub use spin::{
+    GLANCE, LONGEST_SPIN, Spinner, Whereabouts, has_core_beside, has_one_core, is_waiting_plainly,
+};
 
 /// Keeps a value off the cache lines of its neighbours, and of the lines prefetched with them.
 #[repr(align(128))]

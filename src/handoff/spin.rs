@@ -42,6 +42,10 @@ pub fn has_core_beside(others: usize) -> bool {
     others < cores()
 }
 
+pub fn has_one_core() -> bool {
+    cores() == 1
+}
+
 /// `GYRE_SPIN=0` asks for plain sleeps and prompt wake-ups.
 pub fn is_waiting_plainly() -> bool {
     cores() == 0

@@ -13,7 +13,7 @@ use super::lookups::Lookups;
 use super::queue::{Entry, Local, Queue};
 use super::worker;
 use crate::abi::{Error, Result, gyre_pool_stats_t};
-use crate::handoff::CacheLine;
+use crate::handoff::{CacheLine, GiveWay};
 use crate::raw::alloc::try_reserve;
 use crate::raw::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, MutexGuard, Ordering};
 use crate::sys::worker_thread::WorkerThread;
@@ -34,6 +34,7 @@ pub struct Lane {
     pub(super) thread_name: &'static CStr,
     /// Only a hint for others about to spin, so the models need not explore it.
     pub(super) spinning: CacheLine<std::sync::atomic::AtomicUsize>,
+    pub(super) give_way: GiveWay,
     size: AtomicUsize,
     started: AtomicBool,
     shutting_down: AtomicBool,
@@ -53,6 +54,7 @@ impl Lane {
             queue: Queue::new()?,
             thread_name,
             spinning: CacheLine::default(),
+            give_way: GiveWay::default(),
             size: AtomicUsize::new(size),
             started: AtomicBool::new(false),
             shutting_down: AtomicBool::new(false),

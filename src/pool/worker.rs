@@ -7,7 +7,7 @@ use super::SPINNER;
 use super::idle::Bed;
 use super::lane::Lane;
 use super::queue::{Entry, Local};
-use crate::handoff::{LONGEST_SPIN, has_core_beside};
+use crate::handoff::{LONGEST_SPIN, has_core_beside, has_one_core};
 use crate::sys;
 
 /// Programs expect a series of jobs to reach every thread, so a spinner gives up its turn at times.
@@ -33,18 +33,24 @@ pub fn serve(lane: &Lane, index: usize) {
         } else if lane.is_shutting_down() {
             local.give_back();
             break;
-        } else if round.is_multiple_of(ROUNDS_PER_TURN) || !spin_for_work(lane, &bed) {
+        } else if round.is_multiple_of(ROUNDS_PER_TURN) || !wait_awake(lane, &bed) {
             lane.idle.sleep(&bed, || has_work() || lane.is_surplus(index) || lane.is_shutting_down());
         }
     }
     lane.idle.leave(has_work);
 }
 
-/// Leaves a core for each busy worker, for each that is spinning already, and for a loop.
-fn spin_for_work(lane: &Lane, bed: &Bed) -> bool {
-    if bed.waker.is_here() {
-        return false;
+/// Says whether work came.
+fn wait_awake(lane: &Lane, bed: &Bed) -> bool {
+    if has_one_core() {
+        lane.give_way.wait(|| lane.queue.len())
+    } else {
+        !bed.waker.is_here() && spin_for_work(lane)
     }
+}
+
+/// Leaves a core for each busy worker, for each that is spinning already, and for a loop.
+fn spin_for_work(lane: &Lane) -> bool {
     let others = lane.idle.busy() + lane.spinning.0.fetch_add(1, Relaxed) + 1;
     let found = has_core_beside(others) && SPINNER.0.wait(LONGEST_SPIN, u64::MAX, || lane.queue.has_work());
     lane.spinning.0.fetch_sub(1, Relaxed);
