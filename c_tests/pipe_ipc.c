@@ -1,5 +1,6 @@
 /* Passing handles over IPC pipes. */
 #include <fcntl.h>
+#include <pty.h>
 
 #include "streams.h"
 
@@ -113,6 +114,21 @@ TEST(sending_needs_an_ipc_pipe_and_a_descriptor) {
   EQ(uv_write2(&writing, STREAM(&plain), &text, 1, STREAM(&sender), NULL), UV_EINVAL);
   EQ(uv_pipe_pending_count(&plain), 0);
   EQ(uv_pipe_pending_type(&plain), UV_UNKNOWN_HANDLE);
+}
+
+TEST(terminals_and_poll_handles_cannot_be_sent) {
+  static uv_tty_t tty;
+  static uv_poll_t watcher;
+  int master, slave;
+  if (openpty(&master, &slave, NULL, NULL, NULL) != 0) skip("a pseudo-terminal");
+  open_channel();
+  OK(uv_tty_init(test_loop(), &tty, slave, 0));
+  OK(uv_poll_init(test_loop(), &watcher, master));
+  EQ(send_handle(&writing, &tty, text_buffer("x")), UV_EBADF);
+  EQ(send_handle(&writing, &watcher, text_buffer("x")), UV_EBADF);
+  uv_close(HANDLE(&watcher), NULL);
+  OK(close(slave));
+  OK(close(master));
 }
 
 TEST_DIFFERS(trying_to_send_needs_an_ipc_pipe_too, "libuv leaves it to the kernel") {

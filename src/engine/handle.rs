@@ -163,6 +163,11 @@ impl Handle {
         }
     }
 
+    /// Whether its kind can be accepted, or passed over an IPC pipe.
+    pub fn is_transferable(&self) -> bool {
+        matches!(self.kind, HandleType::UV_TCP | HandleType::UV_NAMED_PIPE | HandleType::UV_UDP)
+    }
+
     /// Runs one of this handle's event callbacks.
     #[inline(always)]
     pub fn invoke<A>(&self, callback: impl Callback<A, Output = ()>, arguments: A) {

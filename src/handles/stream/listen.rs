@@ -67,7 +67,7 @@ impl Ptr<Stream> {
         if self.arrivals() == 0 {
             return Err(Error::EAGAIN);
         }
-        if !matches!(client.kind, HandleType::UV_TCP | HandleType::UV_NAMED_PIPE | HandleType::UV_UDP) {
+        if !client.is_transferable() {
             return Err(Error::EINVAL);
         }
         let fd = self.take_arrival().ok_or(Error::EAGAIN)?;

@@ -76,7 +76,9 @@ impl Ptr<Stream> {
             if !self.is_ipc() {
                 return Err(Error::EINVAL);
             }
-            passed.fd().map_err(|_| Error::EBADF)?;
+            if !passed.is_transferable() || passed.fd().is_err() {
+                return Err(Error::EBADF);
+            }
         }
         Ok(fd)
     }
