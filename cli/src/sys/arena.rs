@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering;
 
 use gyre_page::{Arena, LoopPage, MAGIC, MEMFD_NAME, PAGES, VERSION};
 use rustix::fs::{MemfdFlags, Mode, SealFlags, fchmod, fcntl_add_seals, fcntl_get_seals, memfd_create};
+use rustix::process::{Resource, getrlimit};
 
 const SIZE: usize = size_of::<Arena>();
 const SIZE_SEALS: SealFlags = SealFlags::SHRINK.union(SealFlags::GROW);
@@ -22,6 +23,10 @@ unsafe impl Send for SharedArena {}
 impl SharedArena {
     /// Other processes can open it for as long as the file is kept.
     pub fn create(stall_threshold: u64) -> Result<(Self, File)> {
+        // Growing a file past this limit would end the process with SIGXFSZ.
+        if getrlimit(Resource::Fsize).current.is_some_and(|limit| limit < SIZE as u64) {
+            return Err(Error::other(format!("the file size limit (ulimit -f) is below {SIZE} bytes")));
+        }
         let file = File::from(memfd_create(MEMFD_NAME, MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
         file.set_len(SIZE as u64)?;
         fchmod(&file, Mode::RUSR | Mode::WUSR)?;

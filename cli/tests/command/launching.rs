@@ -59,6 +59,14 @@ fn what_cannot_start_gets_a_message_and_a_status() {
 }
 
 #[test]
+fn a_small_file_size_limit_is_named() {
+    let script = r#"ulimit -f 1; exec "$0" run true"#;
+    let output = Command::new("sh").args(["-c", script]).arg(built("bin/gyre")).output().unwrap();
+    assert_has(&String::from_utf8_lossy(&output.stderr), "the file size limit (ulimit -f) is below");
+    assert_eq!(output.status.code(), Some(125));
+}
+
+#[test]
 fn a_mistake_is_quoted_as_text_and_gets_a_tip() {
     for (arguments, message) in [
         (&["runn"][..], "a similar subcommand exists: 'run'"),
