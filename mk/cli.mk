@@ -22,7 +22,8 @@ test-programs: test-cli-programs
 lint: lint-cli
 
 CLI_CARGO_FLAGS = --locked --target-dir $(BUILD)/cargo --package gyre-cli --test command
-CLI_TEST = GYRE_BUILD="$(abspath $(BUILD))" $(CARGO) test $(CLI_CARGO_FLAGS) --
+# Under nohup or in the background, make starts with signals ignored that the tests send.
+CLI_TEST = env --default-signal GYRE_BUILD="$(abspath $(BUILD))" $(CARGO) test $(CLI_CARGO_FLAGS) --
 
 test-cli: cli $(addprefix $(BUILD)/cli/,subject static built-in)
 	$(CLI_TEST) --skip programs::
