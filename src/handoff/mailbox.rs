@@ -46,10 +46,11 @@ impl Mailbox {
     }
 
     fn post(&self, inbox: &Inbox, letter: Ptr<Letter>, more_will_follow: impl FnOnce() -> bool) {
-        if inbox.is_empty() {
+        let is_first = inbox.post(letter);
+        if is_first {
             self.sender.note_here();
         }
-        if self.doorbell.needs_ringing(inbox.post(letter), more_will_follow) {
+        if self.doorbell.needs_ringing(is_first, more_will_follow) {
             self.ring();
         }
     }

@@ -63,7 +63,11 @@ impl Default for Whereabouts {
 impl Whereabouts {
     /// Safe in a signal handler.
     pub fn note_here(&self) {
-        self.0.store(sys::preserving_errno(sys::current_cpu).unwrap_or(-1), Relaxed);
+        let here = sys::preserving_errno(sys::current_cpu).unwrap_or(-1);
+        // Writing would take the cache line from the other thread.
+        if self.0.load(Relaxed) != here {
+            self.0.store(here, Relaxed);
+        }
     }
 
     pub fn is_here(&self) -> bool {
