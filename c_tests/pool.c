@@ -41,6 +41,26 @@ TEST(work_runs_off_the_loop_thread) {
   CHECK(!pthread_equal(worker, pthread_self()));
 }
 
+enum { DEFAULT_THREADS = 4, LONGEST_SERIES = 200000 };
+static atomic_int threads_reached;
+
+static void count_new_thread(uv_work_t* work) {
+  static _Thread_local int is_counted;
+  (void) work;
+  threads_reached += !is_counted;
+  is_counted = 1;
+}
+
+TEST(a_series_of_jobs_reaches_every_thread) {
+  uv_work_t work;
+  OK(unsetenv("UV_THREADPOOL_SIZE"));
+  for (int i = 0; i < LONGEST_SERIES && threads_reached < DEFAULT_THREADS; i++) {
+    OK(uv_queue_work(test_loop(), &work, count_new_thread, NULL));
+    run_loop();
+  }
+  EQ(threads_reached, DEFAULT_THREADS);
+}
+
 TEST(a_null_work_callback_is_refused) {
   uv_work_t work;
   EQ(uv_queue_work(test_loop(), &work, NULL, mark_work), UV_EINVAL);

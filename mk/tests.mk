@@ -1,6 +1,6 @@
 # The C tests, the Rust unit tests, and the check that the committed headers are current.
 
-.PHONY: test-c test-rust test-headers lint
+.PHONY: test-c test-one-core test-rust test-headers lint
 
 HARNESS := $(wildcard c_tests/harness/*)
 TEST_FLAGS := -D_GNU_SOURCE -O1 -g $(WARNINGS) -Ic_tests/harness
@@ -9,11 +9,18 @@ TEST_FLAGS := -D_GNU_SOURCE -O1 -g $(WARNINGS) -Ic_tests/harness
 TOPICS ?= $(basename $(notdir $(C_TEST_SOURCES)))
 C_TESTS := $(TOPICS:%=$(BUILD)/c_tests/%)
 
-test: test-headers test-rust test-c
+test: test-headers test-rust test-c test-one-core
 
 # RUNNER, such as valgrind or qemu, wraps each program.
+RUN_EACH = @failed=0; for program in $^; do $(RUNNER) $$program || failed=1; done; exit $$failed
+
 test-c: $(C_TESTS)
-	@failed=0; for program in $^; do $(RUNNER) $$program || failed=1; done; exit $$failed
+	$(RUN_EACH)
+
+# The pool waits differently on a single core.
+test-one-core: RUNNER = taskset -c $(shell awk '/^Cpus_allowed_list/ { print $$2 + 0 }' /proc/self/status)
+test-one-core: $(addprefix $(BUILD)/c_tests/,async pool pool_exit gyre_pool load_jobs)
+	$(RUN_EACH)
 
 test-rust:
 	$(CARGO) test --locked --target-dir $(BUILD)/cargo --workspace

@@ -12,6 +12,17 @@ pub mod clock {
     pub fn now() -> u64 {
         0
     }
+
+    #[derive(Default)]
+    pub struct ThreadClock;
+
+    impl ThreadClock {
+        pub fn claim(&self) {}
+
+        pub fn time(&self) -> u64 {
+            0
+        }
+    }
 }
 
 pub mod settings {

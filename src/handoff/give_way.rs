@@ -6,30 +6,19 @@
 //! That gains nothing if jobs come one at a time, so it then sits out a few waits. Beside a busy
 //! process it gives a whole time slice away, so it sits out more after each long turn.
 
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
-
+use super::BackOff;
 use crate::sys::clock;
 
 const SMALLEST_BATCH: usize = 2;
 const LONGEST_TURN_NANOS: u64 = 1_000_000;
 
-// In waits.
-const SHORTEST_BACK_OFF: u32 = 8;
-const LONGEST_BACK_OFF: u32 = 2048;
-
-/// Threads may share one, as they may a spinner.
 #[derive(Default)]
-pub struct GiveWay {
-    waits_to_sit_out: AtomicU32,
-    back_off: AtomicU32,
-}
+pub struct GiveWay(BackOff);
 
 impl GiveWay {
     /// Lets other threads run, and says whether `queued` then counts anything.
     pub fn wait(&self, queued: impl FnOnce() -> usize) -> bool {
-        if let Some(left) = self.waits_to_sit_out.load(Relaxed).checked_sub(1) {
-            self.waits_to_sit_out.store(left, Relaxed);
+        if self.0.sits_out() {
             return false;
         }
         let started_at = clock::now();
@@ -40,14 +29,12 @@ impl GiveWay {
     }
 
     fn settle(&self, batch: usize, turn_nanos: u64) {
-        let back_off = self.back_off.load(Relaxed).max(SHORTEST_BACK_OFF);
         if turn_nanos > LONGEST_TURN_NANOS {
-            self.waits_to_sit_out.store(back_off, Relaxed);
-            self.back_off.store((2 * back_off).min(LONGEST_BACK_OFF), Relaxed);
+            self.0.after_loss();
         } else if batch < SMALLEST_BATCH {
-            self.waits_to_sit_out.store(SHORTEST_BACK_OFF, Relaxed);
+            self.0.after_no_gain();
         } else {
-            self.back_off.store(back_off / 2, Relaxed);
+            self.0.after_gain();
         }
     }
 }
@@ -63,7 +50,7 @@ mod tests {
         let turns = [(9, long), (9, long), (9, long), (1, short), (9, short), (9, short), (9, long)];
         let sat_out = turns.map(|(batch, nanos)| {
             give_way.settle(batch, nanos);
-            give_way.waits_to_sit_out.swap(0, Relaxed)
+            (0..).take_while(|_| give_way.0.sits_out()).count()
         });
         assert_eq!(sat_out, [8, 16, 32, 8, 0, 0, 16]);
     }

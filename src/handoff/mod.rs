@@ -1,11 +1,13 @@
 //! Passing work between threads: a loop's mailbox, and waiting for the other side without sleeping.
 
+mod back_off;
 mod doorbell;
 mod give_way;
 mod mailbox;
 mod send_state;
 mod spin;
 
+pub use back_off::BackOff;
 pub use give_way::GiveWay;
 pub use mailbox::Mailbox;
 pub use send_state::SendState;

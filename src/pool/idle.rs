@@ -32,12 +32,17 @@ fn count(state: u64, unit: u64) -> usize {
 /// Where one worker sleeps.
 #[derive(Default)]
 pub struct Bed {
+    index: usize,
     woken: Mutex<bool>,
     alarm: Condvar,
     pub waker: Whereabouts,
 }
 
 impl Bed {
+    pub fn of(index: usize) -> Self {
+        Self { index, ..Self::default() }
+    }
+
     fn sleep(&self) {
         let mut woken = lock(&self.woken);
         while !std::mem::take(&mut *woken) {
@@ -56,6 +61,7 @@ impl Bed {
 pub struct Idle {
     state: AtomicU64,
     /// Woken in turn, because programs expect a series of jobs to reach every thread sooner or later.
+    /// Only a lead goes to the front.
     sleepers: Mutex<VecDeque<Arc<Bed>>>,
 }
 
@@ -95,10 +101,13 @@ impl Idle {
     }
 
     fn wake_one(&self) {
+        self.wake_next_if(|_| self.lacks_searcher());
+    }
+
+    /// Wakes the sleeper whose turn it is, if `wanted` accepts its index.
+    pub fn wake_next_if(&self, wanted: impl FnOnce(usize) -> bool) {
         let mut sleepers = lock(&self.sleepers);
-        if self.lacks_searcher()
-            && let Some(bed) = sleepers.pop_front()
-        {
+        if let Some(bed) = sleepers.pop_front_if(|bed| wanted(bed.index)) {
             self.state.fetch_sub(ASLEEP - SEARCHING, Ordering::Relaxed);
             drop(sleepers);
             bed.wake();
@@ -114,7 +123,7 @@ impl Idle {
     }
 
     /// Puts a searching worker to sleep. It is searching again when this returns.
-    pub fn sleep(&self, bed: &Arc<Bed>, stay_awake: impl FnOnce() -> bool) {
+    pub fn sleep(&self, bed: &Arc<Bed>, wake_first: bool, stay_awake: impl FnOnce() -> bool) {
         let mut sleepers = lock(&self.sleepers);
         self.state.fetch_add(ASLEEP - SEARCHING, Ordering::Relaxed);
         fence_after_update();
@@ -122,7 +131,8 @@ impl Idle {
             self.state.fetch_sub(ASLEEP - SEARCHING, Ordering::Relaxed);
             return;
         }
-        sleepers.push_back(Arc::clone(bed));
+        let place = if wake_first { 0 } else { sleepers.len() };
+        sleepers.insert(place, Arc::clone(bed));
         drop(sleepers);
         bed.sleep();
     }

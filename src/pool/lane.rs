@@ -9,11 +9,12 @@ use std::sync::PoisonError;
 use std::sync::atomic::AtomicIsize;
 
 use super::idle::{Idle, lock};
+use super::lead::Lead;
 use super::lookups::Lookups;
 use super::queue::{Entry, Local, Queue};
 use super::worker;
 use crate::abi::{Error, Result, gyre_pool_stats_t};
-use crate::handoff::{CacheLine, GiveWay};
+use crate::handoff::{CacheLine, GiveWay, has_one_core};
 use crate::raw::alloc::try_reserve;
 use crate::raw::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, MutexGuard, Ordering};
 use crate::sys::worker_thread::WorkerThread;
@@ -35,6 +36,7 @@ pub struct Lane {
     /// Only a hint for others about to spin, so the models need not explore it.
     pub(super) spinning: CacheLine<std::sync::atomic::AtomicUsize>,
     pub(super) give_way: GiveWay,
+    pub(super) lead: Lead,
     size: AtomicUsize,
     started: AtomicBool,
     shutting_down: AtomicBool,
@@ -55,6 +57,7 @@ impl Lane {
             thread_name,
             spinning: CacheLine::default(),
             give_way: GiveWay::default(),
+            lead: Lead::default(),
             size: AtomicUsize::new(size),
             started: AtomicBool::new(false),
             shutting_down: AtomicBool::new(false),
@@ -66,7 +69,7 @@ impl Lane {
         })
     }
 
-    fn size(&self) -> usize {
+    pub(super) fn size(&self) -> usize {
         self.size.load(Ordering::Relaxed)
     }
 
@@ -181,6 +184,9 @@ impl Lane {
 
     #[inline]
     pub fn submit(&self, entry: Entry) {
+        if has_one_core() {
+            self.lead.submitter_clock.claim();
+        }
         if entry.is_lookup {
             let mut lookups = lock(&self.lookups);
             lookups.hold(entry);

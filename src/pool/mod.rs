@@ -5,6 +5,7 @@
 mod idle;
 mod job;
 mod lane;
+mod lead;
 mod lookups;
 mod queue;
 mod worker;
