@@ -163,8 +163,8 @@ impl Handle {
         }
     }
 
-    /// Whether its kind can be accepted, or passed over an IPC pipe.
-    pub fn is_transferable(&self) -> bool {
+    /// Only these kinds can be accepted, passed over an IPC pipe, or given a buffer size.
+    pub fn can_be_socket(&self) -> bool {
         matches!(self.kind, HandleType::UV_TCP | HandleType::UV_NAMED_PIPE | HandleType::UV_UDP)
     }
 

@@ -2,14 +2,14 @@
 
 use std::ffi::c_int;
 
-use crate::abi::{Error, HandleType, Result};
+use crate::abi::{Error, Result};
 use crate::engine::Handle;
 use crate::raw::Ptr;
 use crate::sys::socket;
 
 /// Reads the option into `size` if that is zero, and otherwise sets it.
 pub fn read_or_set(handle: Ptr<Handle>, option: c_int, size: &mut c_int) -> Result<()> {
-    if !matches!(handle.kind, HandleType::UV_TCP | HandleType::UV_NAMED_PIPE | HandleType::UV_UDP) {
+    if !handle.can_be_socket() {
         return Err(Error::ENOTSUP);
     }
     match *size {

@@ -3,6 +3,9 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+/// A yield that gives more than this away is a loss.
+pub const LONGEST_TURN_NANOS: u64 = 1_000_000;
+
 const SHORTEST: u32 = 8;
 const LONGEST: u32 = 2048;
 

@@ -6,11 +6,10 @@
 //! That gains nothing if jobs come one at a time, so it then sits out a few waits. Beside a busy
 //! process it gives a whole time slice away, so it sits out more after each long turn.
 
-use super::BackOff;
+use super::{BackOff, LONGEST_TURN_NANOS};
 use crate::sys::clock;
 
 const SMALLEST_BATCH: usize = 2;
-const LONGEST_TURN_NANOS: u64 = 1_000_000;
 
 #[derive(Default)]
 pub struct GiveWay(BackOff);

@@ -7,7 +7,7 @@ mod mailbox;
 mod send_state;
 mod spin;
 
-pub use back_off::BackOff;
+pub use back_off::{BackOff, LONGEST_TURN_NANOS};
 pub use give_way::GiveWay;
 pub use mailbox::Mailbox;
 pub use send_state::SendState;

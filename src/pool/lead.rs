@@ -10,11 +10,10 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::handoff::BackOff;
+use crate::handoff::{BackOff, LONGEST_TURN_NANOS};
 use crate::sys::clock::{self, ThreadClock};
 
 const TURNS_TO_CATCH_UP: usize = 3;
-const MOST_NANOS_GIVEN_AWAY: i64 = 1_000_000;
 
 #[derive(Default)]
 pub struct Lead {
@@ -49,7 +48,8 @@ impl Lead {
             let elsewhere = self.time_elsewhere();
             wake();
             std::thread::yield_now();
-            if self.time_elsewhere().wrapping_sub(elsewhere).cast_signed() > MOST_NANOS_GIVEN_AWAY {
+            if self.time_elsewhere().wrapping_sub(elsewhere).cast_signed() > LONGEST_TURN_NANOS.cast_signed()
+            {
                 self.back_off.after_loss();
                 return false;
             }

@@ -67,7 +67,7 @@ impl Ptr<Stream> {
         if self.arrivals() == 0 {
             return Err(Error::EAGAIN);
         }
-        if !client.is_transferable() {
+        if !client.can_be_socket() {
             return Err(Error::EINVAL);
         }
         let fd = self.take_arrival().ok_or(Error::EAGAIN)?;

@@ -76,7 +76,7 @@ impl Ptr<Stream> {
             if !self.is_ipc() {
                 return Err(Error::EINVAL);
             }
-            if !passed.is_transferable() || passed.fd().is_err() {
+            if !passed.can_be_socket() || passed.fd().is_err() {
                 return Err(Error::EBADF);
             }
         }
