@@ -45,11 +45,15 @@ $(BUILD)/obj/gyre.o: $(BUILD)/obj/libgyre.a
 	$(CC) -r -nostdlib -Wl,--force-group-allocation $$(sed 's/^/-u /' $@.exports) $@.a -o $@
 	$(OBJCOPY) --keep-global-symbols=$@.exports $@
 
+# An undefined symbol fails the link, except that a sanitizer's runtime may come with the program.
+NO_UNDEFINED := -Wl,--no-undefined
+UNDEFINED_SYMBOLS = $(if $(filter -fsanitize=%,$(LDFLAGS)),,$(NO_UNDEFINED))
+
 # nodelete: pool threads and signal handlers may outlive a dlclose().
 $(LIBRARY): $(BUILD)/obj/gyre.o
 	@mkdir -p $(@D)
 	$(CC) -shared $< -o $@ $(LDFLAGS) -Wl,-soname,libuv.so.1,--gc-sections,--as-needed,-Bsymbolic \
-	  -Wl,-z,nodelete,-z,relro,-z,now,-z,noexecstack $(SYSTEM_LIBS)
+	  -Wl,--hash-style=gnu,-z,nodelete,-z,relro,-z,now,-z,noexecstack $(UNDEFINED_SYMBOLS) $(SYSTEM_LIBS)
 	ln -sf libuv.so.1 $(@D)/libuv.so
 
 $(BUILD)/lib/libuv.a: $(BUILD)/obj/gyre.o

@@ -5,7 +5,6 @@ import re
 import shlex
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,7 +21,7 @@ PLAIN_C = [
     "-D__uint128_t=int",
 ]
 KNOWN_TO_CFFI = re.compile(r"u?int\d+_t|s?size_t|FILE")
-NOT_INTEGERS = {"UV_EXTERN", "UV_VERSION_SUFFIX", "UV_FS_UTIME_NOW", "UV_FS_UTIME_OMIT"}
+NOT_INTEGERS = re.compile(r"UV_(EXTERN|VERSION_SUFFIX|FS_UTIME_\w+|\w+_FIELDS)")
 
 to_c = c_generator.CGenerator().visit
 
@@ -33,12 +32,10 @@ def compile_c(include: Path, source: str, *flags: str) -> str:
 
 
 def evaluate(include: Path, expressions: list[str]) -> list[str]:
-    """The value of each integer expression, according to the compiler."""
-    statements = "".join(f'printf("%lld\\n", (long long) ({text}));' for text in expressions)
-    with tempfile.TemporaryDirectory() as folder:
-        program = f"{folder}/evaluate"
-        compile_c(include, f"int main(void) {{ {statements} }}", "-o", program)
-        return subprocess.check_output([program], text=True).split()
+    """The value of each integer expression, read from assembly, since the target may be another machine."""
+    statements = "".join(f'__asm__("/* VALUE %0 */" :: "n"((long long) ({text})));' for text in expressions)
+    assembly = compile_c(include, f"void values(void) {{ {statements} }}", "-S", "-o", "-")
+    return re.findall(r"VALUE \$?(-?\d+)", assembly)
 
 
 def walk(node: c_ast.Node) -> Iterator[c_ast.Node]:
@@ -82,7 +79,7 @@ def declarations(include: Path) -> str:
 
 def constants(include: Path) -> str:
     macros = re.findall(r"^#define ((?:UV|GYRE)_\w+) (.+)$", compile_c(include, "", "-E", "-dM"), re.M)
-    names = sorted(name for name, body in macros if name not in NOT_INTEGERS and body != name)
+    names = sorted(name for name, body in macros if not NOT_INTEGERS.fullmatch(name) and body != name)
     values = evaluate(include, names)
     return "".join(f"#define {name} {value}\n" for name, value in zip(names, values, strict=True))
 

@@ -109,7 +109,6 @@ typedef struct uv_process_options_s uv_process_options_t;
   XX(RANDOM, random)
 
 #define UV_ONCE_INIT PTHREAD_ONCE_INIT
-#define UV_VERSION_SUFFIX ""
 
 /* An enumerator that programs test for with #ifdef. */
 #define UV_LOOP_USE_IO_URING_SQPOLL UV_LOOP_USE_IO_URING_SQPOLL

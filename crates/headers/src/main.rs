@@ -1,4 +1,5 @@
-//! Writes `uv.h` and `gyre.h` into the folder given. Run it from the top of the repository.
+//! Writes `uv.h`, `gyre.h`, `uv/errno.h` and `uv/version.h` into the folder given.
+//! Run it from the top of the repository.
 
 #[allow(dead_code)]
 #[path = "../../../src/abi/error.rs"]
@@ -17,6 +18,9 @@ const API_PREFIXES: [&str; 4] = ["uv_", "UV_", "gyre_", "GYRE_"];
 /// Its names are the API's, but the header declares them another way.
 const ALIASES: &str = "src/abi/aliases.rs";
 
+/// It has a header of its own, which programs include alone and build systems read.
+const VERSION: &str = "src/abi/version.rs";
+
 /// What Rust cannot declare: a variadic function and an overload.
 const BY_HAND: &str = "#ifdef __cplusplus
 extern \"C\"
@@ -34,10 +38,22 @@ extern \"C++\" inline int uv_tty_set_mode(uv_tty_t *tty, int mode) {
 fn main() -> Result<()> {
     let output = PathBuf::from(env::args_os().nth(1).ok_or("usage: gyre-headers FOLDER")?);
     let config = Config::from_file("cbindgen.toml")?;
-    let uv = generate(config.clone(), &["src/abi", "src/ffi"], "uv/prelude.h", Some(error_codes()))?;
-    let gyre = generate(config, &["src/abi/gyre", "src/ffi/gyre"], "uv.h", None)?;
-    fs::write(output.join("uv.h"), guarded("UV_H", &format!("{uv}\n{BY_HAND}")))?;
-    fs::write(output.join("gyre.h"), guarded("GYRE_H", &gyre))?;
+    let warning = config.autogen_warning.clone().unwrap_or_default();
+
+    let version = generate(config.clone(), &[VERSION.into()], &[], None)?;
+    let includes = ["uv/errno.h", "uv/prelude.h", "uv/version.h"];
+    let uv = generate(config.clone(), &sources(&["src/abi", "src/ffi"])?, &includes, Some(error_enum()))?;
+    let gyre = generate(config, &sources(&["src/abi/gyre", "src/ffi/gyre"])?, &["uv.h"], None)?;
+
+    fs::create_dir_all(output.join("uv"))?;
+    for (name, guard, body) in [
+        ("uv/errno.h", "UV_ERRNO_H_", format!("{warning}\n\n{}", error_macros())),
+        ("uv/version.h", "UV_VERSION_H", format!("{version}\n#define UV_VERSION_SUFFIX \"\"\n")),
+        ("uv.h", "UV_H", format!("{uv}\n{}{BY_HAND}", field_macros(&uv)?)),
+        ("gyre.h", "GYRE_H", gyre),
+    ] {
+        fs::write(output.join(name), guarded(guard, &body))?;
+    }
     Ok(())
 }
 
@@ -45,23 +61,26 @@ fn guarded(guard: &str, body: &str) -> String {
     format!("#ifndef {guard}\n#define {guard}\n\n{body}\n#endif /* {guard} */\n")
 }
 
-fn generate(mut config: Config, folders: &[&str], include: &str, preamble: Option<String>) -> Result<String> {
-    config.includes = vec![include.to_owned()];
+fn generate(
+    mut config: Config,
+    sources: &[PathBuf],
+    includes: &[&str],
+    preamble: Option<String>,
+) -> Result<String> {
+    config.includes = includes.iter().copied().map(String::from).collect();
     config.after_includes = preamble;
     config.export.exclude.push("uv_loop_configure".to_owned());
 
     let mut builder = cbindgen::Builder::new();
-    for folder in folders {
-        for source in sources(Path::new(folder))? {
-            let text = fs::read_to_string(&source)?;
-            let (api, internal): (Vec<_>, Vec<_>) =
-                public_names(&text).map(String::from).partition(|name| is_api(name, &config));
-            if !api.is_empty() {
-                // cbindgen leaves out any type that no function mentions, unless it is named.
-                config.export.include.extend(api);
-                config.export.exclude.extend(internal);
-                builder = builder.with_src(source);
-            }
+    for source in sources {
+        let text = fs::read_to_string(source)?;
+        let (api, internal): (Vec<_>, Vec<_>) =
+            public_names(&text).map(String::from).partition(|name| is_api(name, &config));
+        if !api.is_empty() {
+            // cbindgen leaves out any type that no function mentions, unless it is named.
+            config.export.include.extend(api);
+            config.export.exclude.extend(internal);
+            builder = builder.with_src(source);
         }
     }
     let mut text = Vec::new();
@@ -69,9 +88,14 @@ fn generate(mut config: Config, folders: &[&str], include: &str, preamble: Optio
     Ok(String::from_utf8(text)?)
 }
 
-fn sources(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    paths.retain(|path| path.is_file() && path != Path::new(ALIASES));
+fn sources(folders: &[&str]) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for folder in folders {
+        for entry in fs::read_dir(folder)? {
+            paths.push(entry?.path());
+        }
+    }
+    paths.retain(|path| path.is_file() && path != Path::new(ALIASES) && path != Path::new(VERSION));
     paths.sort();
     Ok(paths)
 }
@@ -89,17 +113,43 @@ fn is_api(name: &str, config: &Config) -> bool {
     API_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || config.export.rename.contains_key(name)
 }
 
-/// `uv_errno_t` and `UV_ERRNO_MAP`, from the table that the library itself uses.
-fn error_codes() -> String {
+/// The `UV__E*` macros, from the table that the library itself uses. Unlike the enum, `#if` can read them.
+fn error_macros() -> String {
+    let mut text = String::from("#include <errno.h>\n\n#define UV__ERR(x) (-(x))\n\n");
+    for (error, name, _) in error::DESCRIPTIONS {
+        text += &format!("#define UV__{} ({})\n", name.to_string_lossy(), error.code());
+    }
+    text
+}
+
+/// `uv_errno_t` and `UV_ERRNO_MAP`.
+fn error_enum() -> String {
     let (mut codes, mut map) = (String::new(), String::new());
-    for (error, name, message) in error::DESCRIPTIONS {
+    for (_, name, message) in error::DESCRIPTIONS {
         let name = name.to_string_lossy();
-        codes += &format!("  UV_{name} = {},\n", error.code());
+        codes += &format!("  UV_{name} = UV__{name},\n");
         map += &format!(" \\\n  XX({name}, {message:?})");
     }
     format!(
         "\ntypedef enum {{\n{codes}  UV_ERRNO_MAX = UV_EOF - 1\n}} uv_errno_t;\n\n#define UV_ERRNO_MAP(XX){map}"
     )
+}
+
+/// The macros with which programs declare structs that begin as a request, a handle or a stream does.
+fn field_macros(header: &str) -> Result<String> {
+    let (request, handle) = (fields(header, "uv_req_s")?, fields(header, "uv_handle_s")?);
+    let stream = fields(header, "uv_stream_s")?;
+    let stream = stream.strip_prefix(&handle[..]).ok_or("uv_stream_s does not begin as uv_handle_s does")?;
+    Ok([("REQ", &request[..]), ("HANDLE", &handle), ("STREAM", stream)]
+        .map(|(kind, fields)| format!("#define UV_{kind}_FIELDS \\\n{}\n\n", fields.join(" \\\n")))
+        .concat())
+}
+
+/// The lines that declare a struct's fields, without their comments.
+fn fields<'a>(header: &'a str, name: &str) -> Result<Vec<&'a str>> {
+    let (_, rest) = header.split_once(&format!("struct {name} {{\n")).ok_or(format!("{name} is missing"))?;
+    let body = rest.lines().take_while(|line| !line.starts_with('}'));
+    Ok(body.filter(|line| !line.trim_start().starts_with(['/', '*'])).collect())
 }
 
 #[cfg(test)]
@@ -108,7 +158,7 @@ mod tests {
 
     #[test]
     fn only_the_api_reaches_the_header() {
-        let header = generate(Config::default(), &["tests/sample"], "base.h", None).unwrap();
+        let header = generate(Config::default(), &sources(&["tests/sample"]).unwrap(), &[], None).unwrap();
         for name in ["uv_unmentioned_s", "UV_LIMIT", "gyre_answer"] {
             assert!(header.contains(name), "{name} is missing from {header}");
         }

@@ -15,7 +15,7 @@ if(BY_NAME STREQUAL gyre)
   return()
 endif()
 
-foreach(version 0.10 1.53 1.0...1.40)
+foreach(version 0.10 1.99 1.0...1.40)
   find_package(libuv ${version} CONFIG QUIET NO_DEFAULT_PATH PATHS ${CMAKE_PREFIX_PATH})
   if(libuv_FOUND)
     message(FATAL_ERROR "libuv ${libuv_VERSION} was accepted as ${version}")
@@ -23,8 +23,11 @@ foreach(version 0.10 1.53 1.0...1.40)
 endforeach()
 
 find_package(libuv 1.44 REQUIRED)
-consumer(package libuv::uv)
-consumer(static libuv::uv_a)
+find_package(libuv REQUIRED) # A second search is harmless.
+add_library(own::uv ALIAS libuv::uv)
+add_library(own::uv_a ALIAS libuv::uv_a)
+consumer(package own::uv)
+consumer(static own::uv_a)
 
 list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/modules")
 find_package(LibUV 1.44 MODULE REQUIRED)
