@@ -1,0 +1,80 @@
+//! Naming an address in compiled code.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::address_space::Module;
+use super::demangle::demangle;
+use super::lines::{self, Call};
+use super::{origin, symbols};
+use crate::{Frame, Language, Origin};
+
+/// A place in compiled code. It keeps the file open, so it can be named after the process has ended.
+#[derive(Clone, Default)]
+pub struct Location {
+    pub(super) module: Option<Arc<Module>>,
+    /// As the file's tables have it. Without a file, as the process had it.
+    pub(super) address: u64,
+    pub(super) interpreter: Option<Arc<Path>>,
+}
+
+impl Location {
+    /// The function that contains it.
+    pub fn frame(&self) -> Frame {
+        self.frames().pop().expect("a location has at least one frame")
+    }
+
+    /// The calls that were inlined here, innermost first, and then the function that contains it.
+    pub(crate) fn frames(&self) -> Vec<Frame> {
+        let frame =
+            |function, file, line, origin| Frame { function, file, line, language: Language::Native, origin };
+        let Some(module) = &self.module else {
+            return vec![frame(format!("{:#x}", self.address), None, None, Origin::Runtime)];
+        };
+        let described = module.debug_file.as_ref().unwrap_or(&module.binary);
+        let symbol = [&module.binary, described].iter().find_map(|it| symbols::function_at(it, self.address));
+        let origin = origin::of_module(module, self.interpreter.as_deref());
+        // The runtime's frames are folded away, so its debug information is not worth the memory.
+        let calls = (origin != Some(Origin::Runtime)).then(|| lines::calls_at(described, self.address));
+        let mut calls = calls.flatten().unwrap_or_default();
+        let outermost = calls.pop().unwrap_or(Call { function: None, file: None, line: None });
+        calls.retain(|it| it.function.is_some());
+        // For a C++ function that is not exported, only the symbol has the namespace and class.
+        calls.push(Call { function: symbol.or(outermost.function), ..outermost });
+
+        let describe = |call: Call| {
+            let file_name = module.path.file_name().unwrap_or_default().display();
+            let name =
+                call.function.map_or_else(|| format!("{file_name}+{:#x}", self.address), |it| demangle(&it));
+            let origin = origin.unwrap_or_else(|| origin::of_function(&name, call.file.as_deref()));
+            frame(name, call.file, call.line, origin)
+        };
+        calls.into_iter().map(describe).collect()
+    }
+
+    fn key(&self) -> (Option<u64>, u64) {
+        (self.module.as_ref().map(|it| it.binary.id), self.address)
+    }
+}
+
+impl PartialEq for Location {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Location {}
+
+impl Hash for Location {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}
+
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:?}+{:#x}", self.module.as_ref().map(|it| &it.path), self.address)
+    }
+}

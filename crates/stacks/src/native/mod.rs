@@ -1,0 +1,16 @@
+//! Compiled code: C, C++, Rust and Go, and the interpreters themselves.
+
+mod address_space;
+mod binary;
+mod call_frames;
+mod demangle;
+mod lines;
+mod location;
+mod origin;
+mod prologue;
+mod symbols;
+mod unwind;
+
+pub(crate) use address_space::AddressSpace;
+pub use location::Location;
+pub(crate) use unwind::{Unwound, unwind};

@@ -1,0 +1,85 @@
+//! Walking a copy of a stack, from the innermost call outwards.
+
+use gimli::UnwindContext;
+
+use super::call_frames::CallFrames;
+use super::{AddressSpace, prologue};
+use crate::memory::Memory;
+use crate::sys::registers::{ADDRESS_MASK, FP, Registers, SP};
+
+/// Node overflows its stack at about 11,000 calls.
+const DEEPEST_WALK: usize = 16_384;
+
+/// One frame of the machine's stack, not yet named.
+#[derive(Clone, Copy, Debug)]
+pub struct MachineFrame {
+    /// Within the instruction being executed, which in every frame but the first is a call.
+    pub address: u64,
+    pub sp: Option<u64>,
+    pub fp: Option<u64>,
+    /// If not, it is generated code, assembly or Go.
+    pub has_unwind_table: bool,
+}
+
+#[derive(Default)]
+pub struct Unwound {
+    pub frames: Vec<MachineFrame>,
+    /// The walk reached the thread's first function.
+    pub is_complete: bool,
+    /// The walk ended for want of a register, which stopping the thread would give.
+    pub lacks_register: bool,
+}
+
+pub fn unwind(
+    mut registers: Registers,
+    stack: &dyn Memory,
+    code: &dyn Memory,
+    space: &mut AddressSpace,
+) -> Unwound {
+    let (mut unwound, mut context) = (Unwound::default(), UnwindContext::new());
+    let mut is_after_call = false;
+    while unwound.frames.len() < DEEPEST_WALK {
+        let address = registers.pc.wrapping_sub(is_after_call.into());
+        // A JIT compiler switches its pages between writable and executable.
+        if !space.maps.at(address).is_some_and(|it| it.is_executable || it.path.as_os_str().is_empty()) {
+            break;
+        }
+        let table = space.module_at(address).map(|(module, within)| (CallFrames::of(&module.binary), within));
+        let rules = table.as_ref().and_then(|(table, within)| {
+            Some((table.as_ref().as_ref()?.rules_at(*within, &mut context)?, address.wrapping_sub(*within)))
+        });
+        if let Some((rules, bias)) = &rules
+            && let (true, None, Some(sp)) =
+                (rules.needs_frame_pointer(), registers.get(FP), registers.get(SP))
+        {
+            let function = rules.function_start().wrapping_add(*bias);
+            registers.set(FP, prologue::frame_pointer(function, sp, stack, code));
+        }
+        let (sp, fp) = (registers.get(SP), registers.get(FP));
+        unwound.frames.push(MachineFrame { address, sp, fp, has_unwind_table: rules.is_some() });
+
+        let rules = rules.map(|it| it.0);
+        unwound.is_complete = rules.as_ref().map_or(fp == Some(0), |it| it.is_outermost());
+        let caller = match &rules {
+            _ if unwound.is_complete => break,
+            Some(rules) => rules.apply(&registers, stack),
+            None => fp.and_then(|fp| follow_frame_pointer(fp, stack)),
+        };
+        let Some(caller) = caller else {
+            unwound.lacks_register = fp.is_none();
+            break;
+        };
+        if (caller.pc, caller.get(SP), caller.get(FP)) == (registers.pc, sp, fp) {
+            break;
+        }
+        is_after_call = !rules.is_some_and(|it| it.is_signal_frame());
+        registers = caller;
+    }
+    unwound
+}
+
+/// A frame pointer points to the caller's, which is followed by the return address.
+fn follow_frame_pointer(fp: u64, stack: &dyn Memory) -> Option<Registers> {
+    let sp = fp.checked_add(16).filter(|_| cfg!(target_arch = "x86_64"));
+    Some(Registers::new(stack.word(fp, 8)? & ADDRESS_MASK, sp, Some(stack.word(fp, 0)?)))
+}
