@@ -5,6 +5,10 @@
 
 mod ffi;
 
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+#[forbid(unsafe_code)]
+mod takeover;
+
 #[forbid(unsafe_code)]
 mod monitor;
 

@@ -13,6 +13,8 @@ mod interfaces;
 mod introspection;
 mod kernel_text;
 mod limits;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+pub mod loader;
 mod machine;
 pub mod multicast;
 mod random;

@@ -1,0 +1,65 @@
+//! Taking over a libuv in the executable, which calls it directly: each function gets a jump to ours.
+
+use super::interface::Exports;
+use super::jump;
+use super::refusal::Refusal;
+use crate::sys::loader::{self, Edit, JumpTable, Object, Symbol};
+
+/// As long as the longest padding instruction that must be recognised.
+const PADDING_SEEN: usize = 11;
+
+pub fn take_over(program: &Object, ours: &Exports) -> Result<(), Refusal> {
+    let theirs = Exports(program.uv_functions());
+    let mut pairs = theirs.pair_with(ours, |_| false)?;
+    pairs.sort_unstable_by_key(|(function, _)| function.address);
+    if !has_no_inlined_copies(program, &theirs) {
+        return Err(Refusal::Inlined);
+    }
+    // A linker that merges identical functions may also have merged one with the program's own.
+    if let Some([(first, _), (second, _)]) =
+        pairs.array_windows().find(|[(a, _), (b, _)]| a.address == b.address)
+    {
+        return Err(Refusal::SharedAddress(first.name, second.name));
+    }
+    let mut edits = Vec::new();
+    for (index, (function, _)) in pairs.iter().enumerate() {
+        let next = pairs.get(index + 1).map_or(usize::MAX, |(next, _)| next.address);
+        edits.push(room_in(program, function, next).ok_or(Refusal::NoRoom(function.name))?);
+    }
+    if loader::has_made_poller() {
+        return Err(Refusal::AlreadyUsed);
+    }
+
+    // We are too far away for a jump that fits, so each goes by way of a table near the program.
+    let far_jumps: Vec<_> = pairs.iter().map(|&(_, ours)| jump::far_jump(ours)).collect();
+    let sources = edits[0].address..edits[edits.len() - 1].address + size_of_val(&far_jumps[0]);
+    let table = JumpTable::new(program, far_jumps.as_flattened(), sources, jump::REACH)?;
+    for (edit, target) in edits.iter_mut().zip((table.start()..).step_by(size_of_val(&far_jumps[0]))) {
+        edit.bytes = jump::near_jump(edit.address, &edit.bytes, target);
+    }
+    loader::replace_code(program, edits)?;
+    table.keep();
+    Ok(())
+}
+
+/// Link-time optimisation copies libuv's functions into their callers, where no jump reaches them.
+///
+/// `uv_now` reads one field, so an optimiser that can see it from another source file always
+/// inlines it. libuv calls it from another of its files. If that call is still there, libuv's
+/// files were compiled apart. This needs no symbol table, and holds for any compiler.
+fn has_no_inlined_copies(program: &Object, theirs: &Exports) -> bool {
+    let Some(uv_now) = theirs.find(c"uv_now") else { return false };
+    theirs.0.iter().any(|it| {
+        program.code(it.address, it.size).is_some_and(|code| jump::calls(it.address, code, uv_now.address))
+    })
+}
+
+/// The bytes of `function` that a jump will replace, if they belong to nothing else.
+fn room_in(program: &Object, function: &Symbol, next: usize) -> Option<Edit> {
+    let Symbol { address, size, .. } = *function;
+    let length = jump::near_jump(address, program.code(address, size)?, address).len();
+    let is_padded =
+        || program.code(address + size, PADDING_SEEN).is_some_and(|it| jump::is_padding(address, it));
+    let fits = size != 0 && address + length <= next && (length <= size || is_padded());
+    Some(Edit { address, bytes: program.code(address, length).filter(|_| fits)?.to_vec() })
+}
