@@ -8,7 +8,7 @@ use std::ffi::CStr;
 
 use super::interface::{Exports, is_left_out_if_unused};
 use super::refusal::Refusal;
-use super::{Process, SONAME, has_libuv, is_turned_off};
+use super::{Process, SONAME, has_libuv, is_turned_off, needs_libuv};
 use crate::abi::Result;
 use crate::sys::loader::Object;
 
@@ -29,15 +29,18 @@ impl Process {
         }
     }
 
-    /// The libraries loaded beside an executable with a libuv use that one, with Gyre or without.
-    /// Only one that also calls a function of its own that we lack must be kept off our objects.
+    /// Where the executable uses libuv, the loader binds a library to the executable's, with Gyre or
+    /// without, and the two may share a loop. So one that we refuse stays on us, unless it calls a
+    /// function of its own that we lack.
     pub fn settle_beside_program(&self, libraries: &[Object]) {
-        for library in libraries.iter().filter(|it| has_libuv(it)) {
+        for library in libraries.iter().filter(|it| self.keeps_own_libuv(it)) {
             let is_unknown =
                 |name: &&CStr| self.gyre.function(name).is_none() && library.function(name).is_some();
             if let Some(name) = library.uv_bindings().iter().map(|it| it.name).find(is_unknown) {
                 Refusal::UnknownFunction(name).report(Some(library));
                 self.bind_back(library, library);
+            } else {
+                let _ = self.take_over_library(library);
             }
         }
     }
@@ -85,7 +88,7 @@ impl Process {
             next += 1;
         }
         // It names no libuv, and so counts on the first one that its host has loaded.
-        let is_first = |it: &&Object| has_libuv(it) || it.needed().any(|name| name == SONAME);
+        let is_first = |it: &&Object| has_libuv(it) || needs_libuv(it);
         self.objects.iter().find(is_first).filter(|it| self.keeps_own_libuv(it))
     }
 

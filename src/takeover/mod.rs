@@ -88,7 +88,8 @@ pub fn start() {
 pub fn libraries_loaded() {
     let Some(process) = Process::look() else { return };
     let new = &process.objects[process.objects.len() - process.new..];
-    if has_libuv(&process.objects[0]) {
+    let program = &process.objects[0];
+    if has_libuv(program) || needs_libuv(program) {
         process.settle_beside_program(new);
     } else {
         process.settle(new);
@@ -106,7 +107,13 @@ fn is_gyre(object: &Object) -> bool {
 /// Whether it exports a libuv other than Gyre, or enough of one to run a loop or act on a handle.
 fn has_libuv(object: &Object) -> bool {
     let signs = [c"uv_run", c"uv_loop_init", c"uv_default_loop", c"uv_close", c"uv_version"];
-    signs.iter().any(|name| object.function(name).is_some()) && !is_gyre(object)
+    // A tracer defines a few such functions too, and passes each call on to libuv.so.1.
+    let is_wrapper = || needs_libuv(object) && object.function(c"uv_version").is_none();
+    signs.iter().any(|name| object.function(name).is_some()) && !is_gyre(object) && !is_wrapper()
+}
+
+fn needs_libuv(object: &Object) -> bool {
+    object.needed().any(|name| name == SONAME)
 }
 
 impl Process {
@@ -133,7 +140,7 @@ impl Process {
     /// functions that the program's version lacks, and call them with the program's handles.
     fn withdraw(&self) {
         // The loader has given us to whatever asked for libuv.so.1, which may not have bound everything yet.
-        if !self.objects.iter().any(|it| it.needed().any(|name| name == SONAME)) {
+        if !self.objects.iter().any(needs_libuv) {
             let _ = self.gyre.hide_symbols(&self.exports().0).and_then(|()| self.gyre.forget_soname());
         }
     }

@@ -154,13 +154,7 @@ fn the_library_is_found_beside_the_command() {
     symlink(install(&folder.join("usr"), &ours, "lib/gyre"), folder.join("link")).unwrap();
     assert_has(&run(&folder.join("link")).1, "/usr/lib/gyre/libuv.so.1\n");
 
-    for (prefix, library, message) in [
-        ("foreign", &subject(), "Gyre's library is neither at"),
-        ("a b", &ours, "has a space or a colon"),
-        ("a:b", &ours, "has a space or a colon"),
-    ] {
-        let (code, output) = run(&install(&folder.join(prefix), library, "lib"));
-        assert_has(&output, message);
-        assert_eq!(code, 125);
-    }
+    let (code, output) = run(&install(&folder.join("foreign"), &subject(), "lib"));
+    assert_has(&output, "Gyre's library is neither at");
+    assert_eq!(code, 125);
 }

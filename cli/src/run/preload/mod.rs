@@ -1,0 +1,98 @@
+//! Getting our library into a program, and explaining when that cannot work.
+
+#![allow(dead_code)]
+
+mod elf_file;
+mod library;
+mod link;
+mod obstacle;
+mod refusals;
+
+use std::ffi::{OsStr, OsString};
+use std::process::Command;
+
+use elf_file::ElfFile;
+use library::Library;
+use refusals::Log;
+pub use refusals::Refusal;
+
+pub struct Preload {
+    /// One for each C library that the installation has a build for.
+    libraries: Vec<Library>,
+    /// Our part of `LD_PRELOAD`.
+    entries: Vec<OsString>,
+    log: Log,
+}
+
+impl Preload {
+    /// Chooses the libraries for `program`, and notes what will keep it off Gyre, if its file shows that.
+    pub fn new(program: &OsStr) -> Result<Self, String> {
+        let mut preload = Self { libraries: library::find()?, entries: Vec::new(), log: Log::new()? };
+        let path = obstacle::executable(program);
+        let file = path.as_deref().and_then(ElfFile::open);
+        let shell = ElfFile::open("/bin/sh".as_ref());
+        let mut obstacle =
+            path.as_deref().and_then(|path| obstacle::find(path, file.as_ref()?, &preload.libraries));
+
+        // The shell stands for the programs that this one may start.
+        for library in &preload.libraries {
+            let loader = [&file, &shell].into_iter().flatten().find_map(|it| library.loader_of(it));
+            let is_only_one = preload.libraries.len() == 1;
+            match loader.map(|loader| library.check_loads(loader)) {
+                Some(Ok(())) => preload.entries.push(library.preload_entry()?),
+                None if is_only_one => preload.entries.push(library.preload_entry()?),
+                Some(Err(reason)) => _ = obstacle.get_or_insert(("library_unloadable", reason)),
+                None => {}
+            }
+        }
+        if let (Some(file), Some((code, reason))) = (path, obstacle) {
+            preload.log.add(Refusal { file, pid: None, code: code.into(), reason });
+        }
+        Ok(preload)
+    }
+
+    pub fn apply(&self, command: &mut Command) {
+        let after_ours = |ours: Vec<OsString>, name| {
+            let theirs = std::env::var_os(name).filter(|it| !it.is_empty());
+            ours.into_iter().chain(theirs).collect::<Vec<_>>().join(OsStr::new(":"))
+        };
+        command.env("LD_PRELOAD", after_ours(self.entries.clone(), "LD_PRELOAD"));
+        command.env(refusals::VARIABLE, self.log.path());
+        // Second best, since a script may set the variable anew for a program that it starts.
+        if self
+            .entries
+            .first()
+            .is_some_and(|first| !first.to_string_lossy().contains(library::ASAN_DIRECTORY))
+        {
+            command.env("ASAN_OPTIONS", after_ours(vec!["verify_asan_link_order=0".into()], "ASAN_OPTIONS"));
+        }
+    }
+
+    /// The refusals that have not been asked for yet.
+    pub fn new_refusals(&mut self) -> &[Refusal] {
+        self.log.take_new()
+    }
+
+    pub fn refusals(&self) -> &[Refusal] {
+        self.log.all()
+    }
+}
+
+/// For a program that met no refusal, and yet ran no loop.
+pub fn why_unused(program: &OsStr) -> String {
+    format!(
+        "{} never ran a loop on Gyre. Either it does not use libuv, or it ended before uv_run, or it left the \
+         work to a program that hides its built-in libuv or did not inherit LD_PRELOAD and GYRE_MONITOR.",
+        program.display()
+    )
+}
+
+pub fn setting() -> Result<OsString, String> {
+    let mut command = Command::new("sh");
+    Preload::new("sh".as_ref())?.apply(&mut command);
+    Ok(command.get_envs().find(|it| it.0 == "LD_PRELOAD").and_then(|it| it.1).unwrap_or_default().into())
+}
+
+pub fn obstacle(program: &OsStr) -> Option<String> {
+    Preload::new(program).ok()?.refusals().first().map(Refusal::to_string)
+}
