@@ -119,7 +119,7 @@ impl Timeline {
         if markers().next().is_some() {
             writeln!(out, "A dot is the end of a stall: point at it for the culprit.")?;
         }
-        writeln!(out, "<div class=chart>")?;
+        writeln!(out, r#"<div class="chart{}">"#, if markers().count() > 80 { " crowded" } else { "" })?;
         for (delay, name) in LogScale::TICKS.into_iter().filter(|&(delay, _)| delay <= scale.top) {
             writeln!(
                 out,
