@@ -47,6 +47,11 @@ impl Cache {
 }
 
 pub fn get_or_load<T: Weigh>(key: impl Hash, load: impl FnOnce() -> T) -> Arc<T> {
+    get_or_try(key, || Some(load())).expect("loading cannot fail")
+}
+
+/// A failure is not remembered.
+pub fn get_or_try<T: Weigh>(key: impl Hash, load: impl FnOnce() -> Option<T>) -> Option<Arc<T>> {
     static CACHE: Mutex<Cache> = Mutex::new(Cache(BTreeMap::new()));
     static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
     let cache = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
@@ -56,13 +61,13 @@ pub fn get_or_load<T: Weigh>(key: impl Hash, load: impl FnOnce() -> T) -> Arc<T>
         && let Ok(value) = entry.value.clone().downcast()
     {
         entry.used_at = Instant::now();
-        return value;
+        return Some(value);
     }
-    let value = Arc::new(load());
+    let value = Arc::new(load()?);
     let (mut cache, now) = (cache(), Instant::now());
     cache.0.insert(key, Entry { value: value.clone(), weight: value.weight() + OVERHEAD, used_at: now });
     cache.trim(now);
-    value
+    Some(value)
 }
 
 #[cfg(test)]

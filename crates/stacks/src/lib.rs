@@ -13,20 +13,25 @@ mod cache;
 mod error;
 mod files;
 mod frame;
+mod interpreter;
 mod maps;
 mod memory;
 mod native;
+mod python;
+mod snapshot;
 mod status;
 mod stop;
 #[allow(unsafe_code)]
 mod sys;
 mod system_call;
 mod target;
+mod v8;
 
 pub use error::{Error, Refusal};
 pub use frame::{Frame, Language, Origin};
+pub use interpreter::Runtime;
 pub use native::Location;
 pub use status::{State, Status, threads};
 pub use stop::while_detached;
 pub use system_call::SystemCall;
-pub use target::{Runtime, Sample, Target};
+pub use target::{Sample, Target};

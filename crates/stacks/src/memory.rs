@@ -1,5 +1,8 @@
 //! Another process's memory, live or copied.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
 use crate::sys;
 
 pub trait Memory {
@@ -52,5 +55,40 @@ impl Memory for Region {
 impl<const N: usize> Memory for [Region; N] {
     fn read(&self, address: u64, buffer: &mut [u8]) -> Option<()> {
         self.iter().find_map(|region| region.read(address, buffer))
+    }
+}
+
+/// For use while a thread is stopped: reads whole blocks, each once, and only so many. That keeps the stop short
+/// whatever the target's memory holds.
+pub struct Rationed<'a> {
+    memory: &'a dyn Memory,
+    blocks: RefCell<BTreeMap<u64, Option<Vec<u8>>>>,
+}
+
+impl<'a> Rationed<'a> {
+    const BLOCK: usize = 1024;
+    const MOST_BLOCKS: usize = 200;
+
+    pub fn new(memory: &'a dyn Memory) -> Self {
+        Self { memory, blocks: RefCell::default() }
+    }
+}
+
+impl Memory for Rationed<'_> {
+    fn read(&self, mut address: u64, mut buffer: &mut [u8]) -> Option<()> {
+        let mut blocks = self.blocks.borrow_mut();
+        while !buffer.is_empty() {
+            let offset = address as usize % Self::BLOCK;
+            let start = address - offset as u64;
+            if blocks.len() == Self::MOST_BLOCKS && !blocks.contains_key(&start) {
+                return None;
+            }
+            let block =
+                blocks.entry(start).or_insert_with(|| self.memory.bytes(start, Self::BLOCK)).as_ref()?;
+            let length = buffer.len().min(Self::BLOCK - offset);
+            buffer.split_off_mut(..length)?.copy_from_slice(&block[offset..][..length]);
+            address = address.checked_add(length as u64)?;
+        }
+        Some(())
     }
 }

@@ -34,7 +34,10 @@ pub(crate) struct Resting {
     pub sp: u64,
     pub pc: u64,
     /// How often it has left the CPU. If this is the same later, it has not run in between.
-    pub switches: u64,
+    switches: u64,
+    pub is_safe_to_stop: bool,
+    /// It will wake to move some more bytes, and a stop then would end the call early.
+    pub is_in_long_transfer: bool,
 }
 
 pub fn threads(pid: u32) -> Result<Vec<u32>, Error> {
@@ -69,7 +72,7 @@ impl Status {
             Some("R") => State::Running,
             Some("T" | "t") => State::Stopped,
             Some("Z" | "X") | None => return Err(Error::Gone),
-            Some(_) => match read("syscall").map(|line| Resting::parse(&line, 0)) {
+            Some(_) => match read("syscall").map(|line| Resting::parse(&line, "")) {
                 Ok(Some(resting)) => State::Blocked(resting.call),
                 Ok(None) => State::Running,
                 Err(_) => State::Blocked(None),
@@ -90,18 +93,29 @@ impl Status {
 
 impl Resting {
     /// `None` if the thread is running.
-    pub fn read(pid: u32, tid: u32) -> io::Result<Option<Self>> {
-        let status = read(pid, tid, "status")?;
-        let count = |name| field(&status, name).and_then(|it| it.parse().ok()).unwrap_or(0u64);
-        let switches = count("voluntary_ctxt_switches") + count("nonvoluntary_ctxt_switches");
-        Ok(Self::parse(&read(pid, tid, "syscall")?, switches))
+    pub fn read(pid: u32, tid: u32) -> Result<Option<Self>, Error> {
+        let read = |file| read(pid, tid, file).map_err(|error| Error::from_io(&error, tid));
+        let status = read("status")?;
+        Ok(Self::parse(&read("syscall")?, &status))
     }
 
     /// The line is `running`, or the call's number (-1 for none), its arguments, `sp` and `pc`.
-    fn parse(line: &str, switches: u64) -> Option<Self> {
-        let mut words = line.split_whitespace();
-        let number = words.next()?.parse().ok()?;
-        let mut last = || u64::from_str_radix(words.next_back()?.strip_prefix("0x")?, 16).ok();
-        Some(Self { call: (number >= 0).then_some(SystemCall(number)), pc: last()?, sp: last()?, switches })
+    pub fn parse(line: &str, status: &str) -> Option<Self> {
+        let (number, rest) = line.split_once(' ')?;
+        let call = Some(SystemCall(number.parse().ok()?)).filter(|it| it.0 >= 0);
+        let words = rest.split_whitespace().map(|it| u64::from_str_radix(it.strip_prefix("0x")?, 16).ok());
+        let words: Vec<_> = words.collect::<Option<_>>()?;
+        let (arguments, &[sp, pc]) = words.split_last_chunk()?;
+        let count = |name| field(status, name).and_then(|it| it.parse().ok()).unwrap_or(0u64);
+        let state = field(status, "State").and_then(|it| it.chars().next());
+        let is_waiting_in = |test: &dyn Fn(SystemCall) -> bool| state == Some('S') && call.is_some_and(test);
+        Some(Self {
+            call,
+            sp,
+            pc,
+            switches: count("voluntary_ctxt_switches").wrapping_add(count("nonvoluntary_ctxt_switches")),
+            is_safe_to_stop: state == Some('T') || is_waiting_in(&SystemCall::resumes_unnoticed),
+            is_in_long_transfer: is_waiting_in(&|call| call.can_be_cut_short(arguments)),
+        })
     }
 }

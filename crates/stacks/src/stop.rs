@@ -10,7 +10,7 @@ use crate::sys::registers::Registers;
 use crate::sys::{self, Tracee};
 
 /// How long a thread may take to stop. It is not held up meanwhile: it has no CPU, or is in the kernel.
-const PATIENCE: Duration = Duration::from_millis(100);
+pub(crate) const PATIENCE: Duration = Duration::from_millis(100);
 
 /// Runs `action` at a time when no thread is being traced.
 ///
@@ -24,11 +24,13 @@ pub fn while_detached<T>(action: impl FnOnce() -> T) -> T {
 }
 
 /// Stops the thread, runs `copy`, and lets it go. Also returns the longest that it can have been stopped.
+/// `is_safe` is asked at the last moment, because the thread may have entered a system call by then.
 ///
 /// A tracee that does not stop, as in uninterruptible sleep, cannot be detached. It is released only when its
 /// tracer ends, so the tracer is a thread that lives for this one stop.
 pub(crate) fn while_stopped<T: Send>(
     tid: u32,
+    is_safe: impl FnOnce() -> bool + Send,
     copy: impl FnOnce(Registers) -> T + Send,
 ) -> Result<(T, Duration), Error> {
     while_detached(|| {
@@ -36,7 +38,8 @@ pub(crate) fn while_stopped<T: Send>(
         let result = thread::scope(|scope| {
             let run = || {
                 tracer = sys::thread_id();
-                trace(tid, copy)
+                sys::make_thread_urgent();
+                if is_safe() { trace(tid, copy) } else { Err(Error::Missed) }
             };
             let thread = thread::Builder::new().spawn_scoped(scope, run).map_err(|_| Error::Missed)?;
             thread.join().unwrap_or(Err(Error::Missed))
@@ -54,7 +57,6 @@ pub(crate) fn while_stopped<T: Send>(
 }
 
 fn trace<T>(tid: u32, copy: impl FnOnce(Registers) -> T) -> Result<(T, Duration), Error> {
-    sys::make_thread_urgent();
     let began = Instant::now();
     let tracee = Tracee::seize_and_interrupt(tid).map_err(|error| Error::from_io(&error, tid))?;
     let mut last_seen_free = began;

@@ -60,6 +60,17 @@ impl SystemCall {
         self.name().is_some_and(|name| RESUMED.contains(&name))
     }
 
+    /// Whether a stop, like any signal, can make it return with only some of its bytes moved.
+    pub(crate) fn can_be_cut_short(self, arguments: &[u64]) -> bool {
+        match (self.0, arguments) {
+            (libc::SYS_write | libc::SYS_sendto, &[_, _, length, ..]) => length > libc::PIPE_BUF as u64,
+            (libc::SYS_recvfrom, &[_, _, _, flags, ..]) | (libc::SYS_recvmsg, &[_, _, flags, ..]) => {
+                flags & libc::MSG_WAITALL as u64 != 0
+            }
+            _ => matches!(self.name(), Some("writev" | "sendmsg" | "sendfile" | "splice")),
+        }
+    }
+
     /// Whether a stop can make it fail with `EINTR` before it has done anything. signal(7) lists these.
     #[cfg(target_arch = "x86_64")]
     pub(crate) fn fails_when_stopped(self) -> bool {

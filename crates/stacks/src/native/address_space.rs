@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Location;
 use super::binary::Binary;
+use super::{Location, symbols};
 use crate::Error;
 use crate::files::{in_root_of, open_ordinary};
 use crate::maps::{Mapping, Maps};
@@ -38,11 +38,6 @@ pub struct AddressSpace {
 }
 
 impl AddressSpace {
-    #[cfg(test)]
-    pub fn with_maps(tid: u32, maps: Maps) -> Self {
-        Self { tid, maps, ..Self::default() }
-    }
-
     /// A process with a large heap has thousands of mappings, so the longer they take to read, the longer
     /// they are kept.
     pub fn refresh(&mut self, tid: u32) -> Result<(), Error> {
@@ -68,6 +63,15 @@ impl AddressSpace {
         let in_module = self.module_at(address);
         let address = in_module.as_ref().map_or(address, |it| it.1);
         Location { module: in_module.map(|it| it.0), address, interpreter: self.interpreter.clone() }
+    }
+
+    /// The addresses of those symbols of a file that an interpreter would export.
+    pub fn interpreter_exports(&mut self, mapped_at: u64) -> Vec<(String, u64)> {
+        let Some((module, address)) = self.module_at(mapped_at) else { return Vec::new() };
+        let exports = symbols::interpreter_exports(&module.binary);
+        let relocate =
+            |(name, at): &(String, u64)| (name.clone(), at.wrapping_add(mapped_at.wrapping_sub(address)));
+        exports.iter().flat_map(|it| &it.0).map(relocate).collect()
     }
 
     /// Also gives the address as the file's own tables have it.

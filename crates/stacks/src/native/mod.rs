@@ -13,4 +13,4 @@ mod unwind;
 
 pub(crate) use address_space::AddressSpace;
 pub use location::Location;
-pub(crate) use unwind::{Unwound, unwind};
+pub(crate) use unwind::{MachineFrame, Unwound, unwind};

@@ -1,5 +1,6 @@
 //! Symbol tables. Node's names alone take 19 MB, so they stay in the file until one is needed.
 
+use std::ffi::CStr;
 use std::sync::Arc;
 
 use elf::abi::{SHT_DYNSYM, SHT_SYMTAB, STT_FUNC, STT_GNU_IFUNC};
@@ -72,4 +73,28 @@ pub fn function_at(binary: &Binary, address: u64) -> Option<String> {
     };
     // Of `read` and `__libc_read`, people know the shorter.
     aliases.filter(|it| address - start < u64::from(it.size.max(1))).filter_map(name).min_by_key(String::len)
+}
+
+/// The exported symbols by which interpreters are recognised and read.
+pub struct Exports(pub Vec<(String, u64)>);
+
+impl Weigh for Exports {
+    fn weight(&self) -> usize {
+        self.0.iter().map(|it| it.0.len() + size_of_val(it)).sum()
+    }
+}
+
+pub fn interpreter_exports(binary: &Binary) -> Arc<Option<Exports>> {
+    const WANTED: [&str; 5] = ["v8dbg_", "napi_get_version", "_PyRuntime", "Py_Version", "PyCode_Type"];
+    cache::get_or_load(binary.id, || {
+        let (symbols, names) = table(binary, SHT_DYNSYM)?;
+        let names = binary.contents(&names)?;
+        let wanted = symbols.filter_map(|symbol| {
+            let rest = names.get(symbol.st_name as usize..)?;
+            WANTED.iter().any(|it| rest.starts_with(it.as_bytes())).then_some(())?;
+            let name = CStr::from_bytes_until_nul(&rest[..rest.len().min(256)]).ok()?;
+            Some((name.to_str().ok()?.to_owned(), symbol.st_value))
+        });
+        Some(Exports(wanted.take(10_000).collect()))
+    })
 }
