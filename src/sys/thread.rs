@@ -11,7 +11,8 @@ use super::settings::warn;
 use super::{check, check_returned};
 use crate::abi::{Error, Result};
 
-pub const SMALLEST_STACK: usize = libc::PTHREAD_STACK_MIN;
+/// musl accepts stacks that are too small even for a signal's frame.
+pub const SMALLEST_STACK: usize = if libc::PTHREAD_STACK_MIN > 8192 { libc::PTHREAD_STACK_MIN } else { 8192 };
 
 pub type Entry = extern "C-unwind" fn(*mut c_void);
 
@@ -53,6 +54,11 @@ pub(super) fn uncancellable<T>(action: impl FnOnce() -> T) -> T {
 /// A thread that has not been joined, nor ended after being detached.
 #[derive(Clone, Copy)]
 pub struct Thread(pub(super) pthread_t);
+
+// SAFETY: any thread may use another's ID. musl's is a pointer, which we never follow.
+unsafe impl Send for Thread {}
+// SAFETY: as above.
+unsafe impl Sync for Thread {}
 
 #[derive(Clone, Copy)]
 pub struct Scheduling {
@@ -115,17 +121,24 @@ impl Thread {
     }
 
     pub fn scheduling(self) -> Result<Scheduling> {
-        let (mut policy, mut parameters) = (0, libc::sched_param { sched_priority: 0 });
+        let (mut policy, mut parameters) = (0, sched_param(0));
         // SAFETY: the thread exists, and both outputs are writable.
         check_returned(unsafe { libc::pthread_getschedparam(self.0, &mut policy, &mut parameters) })?;
         Ok(Scheduling { policy, priority: parameters.sched_priority })
     }
 
     pub fn set_scheduling(self, scheduling: Scheduling) -> Result<()> {
-        let parameters = libc::sched_param { sched_priority: scheduling.priority };
+        let parameters = sched_param(scheduling.priority);
         // SAFETY: the thread exists.
         check_returned(unsafe { libc::pthread_setschedparam(self.0, scheduling.policy, &parameters) })
     }
+}
+
+fn sched_param(priority: c_int) -> libc::sched_param {
+    // SAFETY: it is plain integers, of which musl has more than glibc.
+    let mut parameters: libc::sched_param = unsafe { std::mem::zeroed() };
+    parameters.sched_priority = priority;
+    parameters
 }
 
 impl Scheduling {

@@ -18,7 +18,7 @@ impl WorkerThread {
             body();
         }
 
-        let (body, mut id) = (Box::into_raw(try_box(body)?), 0);
+        let (body, mut id) = (Box::into_raw(try_box(body)?), libc::pthread_t::default());
         // SAFETY: `body` may be sent to `enter`, and is taken back only if no thread got it.
         unsafe {
             Thread::start(&mut id, stack_size, enter::<F>, body.cast())

@@ -93,7 +93,7 @@ pub fn send_batch<T: Outgoing>(fd: RawFd, datagrams: impl Iterator<Item = T>) ->
         }
     });
     // SAFETY: the first `count` headers point into `batch`, and the caller keeps its buffers valid.
-    let sent = retry(|| unsafe { libc::sendmmsg(fd, headers.as_mut_ptr(), count, MSG_DONTWAIT) });
+    let sent = retry(|| unsafe { libc::sendmmsg(fd, headers.as_mut_ptr(), count, MSG_DONTWAIT as _) });
     sent.map(|count| count as usize).map_err(congestion_as_waiting)
 }
 
@@ -130,7 +130,7 @@ pub fn receive_batch(fd: RawFd, buffers: &[Buffer], incoming: &mut [Incoming; BA
     // SAFETY: the first `count` headers each point to a buffer that the caller keeps valid, and to an
     // address of that capacity.
     let received =
-        retry(|| unsafe { libc::recvmmsg(fd, headers.as_mut_ptr(), count, MSG_DONTWAIT, null_mut()) })?;
+        retry(|| unsafe { libc::recvmmsg(fd, headers.as_mut_ptr(), count, MSG_DONTWAIT as _, null_mut()) })?;
     for (incoming, header) in incoming.iter_mut().zip(&headers) {
         incoming.length = header.msg_len as usize;
         incoming.truncated = header.msg_hdr.msg_flags & libc::MSG_TRUNC != 0;

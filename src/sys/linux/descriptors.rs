@@ -58,7 +58,8 @@ struct Rights<const COUNT: usize> {
 
 fn message<T>(buffers: &[Buffer], control: &mut T) -> libc::msghdr {
     let mut message = socket::message(for_one_call(buffers));
-    (message.msg_control, message.msg_controllen) = (std::ptr::from_mut(control).cast(), size_of::<T>());
+    message.msg_control = std::ptr::from_mut(control).cast();
+    message.msg_controllen = size_of::<T>() as _;
     message
 }
 
@@ -66,7 +67,7 @@ fn message<T>(buffers: &[Buffer], control: &mut T) -> libc::msghdr {
 pub fn send_with_descriptor(fd: RawFd, buffers: &[Buffer], passed: RawFd, flags: c_int) -> Result<usize> {
     // SAFETY: it is plain integers.
     let mut rights: Rights<1> = unsafe { std::mem::zeroed() };
-    rights.header.cmsg_len = size_of::<libc::cmsghdr>() + size_of::<RawFd>();
+    rights.header.cmsg_len = (size_of::<libc::cmsghdr>() + size_of::<RawFd>()) as _;
     (rights.header.cmsg_level, rights.header.cmsg_type) = (libc::SOL_SOCKET, libc::SCM_RIGHTS);
     rights.fds = [passed];
     let message = message(buffers, &mut rights);
@@ -91,7 +92,8 @@ pub fn receive_with_descriptors(
         while let Some(header) = entry.as_ref() {
             if (header.cmsg_level, header.cmsg_type) == (libc::SOL_SOCKET, libc::SCM_RIGHTS) {
                 let fds = libc::CMSG_DATA(entry).cast::<RawFd>();
-                let passed = (header.cmsg_len - libc::CMSG_LEN(0) as usize) / size_of::<RawFd>();
+                let length: usize = header.cmsg_len as _;
+                let passed = (length - libc::CMSG_LEN(0) as usize) / size_of::<RawFd>();
                 (0..passed).for_each(|index| keep(OwnedFd::from_raw_fd(fds.add(index).read())));
             }
             entry = libc::CMSG_NXTHDR(&message, entry);

@@ -138,7 +138,7 @@ impl Poller {
         {
             const KERNEL_MASK_SIZE: usize = 8;
             let time = libc::timespec {
-                tv_sec: (nanos / NANOS_PER_SECOND) as libc::time_t,
+                tv_sec: (nanos / NANOS_PER_SECOND) as _,
                 tv_nsec: (nanos % NANOS_PER_SECOND) as c_long,
             };
             // SAFETY: the cells are writable; `time` and `mask` outlive the call.

@@ -32,8 +32,12 @@ pub fn usable_cpus() -> usize {
 
 /// C's `environ`.
 pub fn environment_list() -> *mut *mut c_char {
+    // The libc crate declares it for glibc only.
+    unsafe extern "C" {
+        static mut environ: *mut *mut c_char;
+    }
     // SAFETY: the C library defines it before any of our code runs.
-    unsafe { libc::environ }
+    unsafe { environ }
 }
 
 /// C's `stderr`.

@@ -8,7 +8,8 @@ use crate::abi::Result;
 use crate::sys::thread::{Thread, uncancellable};
 use crate::sys::{check, check_returned};
 
-pub const CPU_MASK_SIZE: usize = libc::CPU_SETSIZE as usize;
+/// Not `CPU_SETSIZE`, which before musl 1.2.4 counted the bytes of the set instead of its bits.
+pub const CPU_MASK_SIZE: usize = size_of::<cpu_set_t>() * 8;
 
 /// One byte for each CPU, not zero if the thread may run there.
 pub type CpuMask = [u8; CPU_MASK_SIZE];
