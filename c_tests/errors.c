@@ -58,7 +58,7 @@ TEST(system_errors_translate_once) {
 }
 
 TEST(the_version_is_1_52_1) {
-  EQ(uv_version(), 0x013401);
+  EQ(uv_version(), 0x013500);
   EQ(uv_version(), UV_VERSION_HEX);
-  STREQ(uv_version_string(), "1.52.1");
+  STREQ(uv_version_string(), "1.53.0");
 }

@@ -94,7 +94,7 @@ SIMULATION(cpus_keep_their_numbers_when_one_is_offline) {
   uv_cpu_info_t* cpus;
   int count;
   put("/proc/stat", "cpu  9 9 9 9 9 9 9\ncpu0 1 2 3 4 5 6 7\ncpu2 11 12 13 14 15 16 17\nintr 1\n");
-  put("/sys/devices/system/cpu/cpu2/cpufreq/scaling_cur_freq", "1234567\n");
+  put("/sys/devices/system/cpu/cpu2/cpufreq/scaling_max_freq", "1234567\n");
   OK(uv_cpu_info(&cpus, &count));
   EQ(count, 2);
   STREQ(cpus[1].model, "unknown");

@@ -19,7 +19,7 @@ TEST(lengths_are_measured_without_converting) {
 
 TEST(malformed_wtf8_has_no_length) {
   static const char* const cases[] = {"\x80", "\xc1\x81", "a\xc2", "\xe2\x82z", "\xf4\x90\x80\x80", "\xff"};
-  for (size_t i = 0; i < COUNT(cases); i++) EQ(uv_wtf8_length_as_utf16(cases[i]), -1);
+  for (size_t i = 0; i < COUNT(cases); i++) EQ(uv_wtf8_length_as_utf16(cases[i]), UV_EINVAL);
 }
 
 TEST(wtf8_is_cut_to_the_room_given) {

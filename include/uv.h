@@ -2325,7 +2325,7 @@ int uv_random(uv_loop_t *loop,
               uv_random_cb cb);
 
 /**
- * Cancels a pool request that has not started, or gives `UV_EBUSY`. Its callback still runs.
+ * Cancels a write, or a pool request that has not started; otherwise `UV_EBUSY`. Its callback still runs.
  */
 int uv_cancel(uv_req_t *req);
 
@@ -2427,6 +2427,11 @@ int uv_write2(uv_write_t *req,
               unsigned int nbufs,
               uv_stream_t *send_handle,
               uv_write_cb cb);
+
+/**
+ * In a write's callback, how many of its bytes went out. After `uv_cancel` or an error, it may be a part.
+ */
+size_t uv_write_nwritten(const uv_write_t *req);
 
 /**
  * Writes what fits without queuing. Returns the number of bytes, or `UV_EAGAIN`.
@@ -2970,7 +2975,7 @@ size_t uv_utf16_length_as_wtf8(const uint16_t *utf16, ssize_t utf16_len);
 int uv_utf16_to_wtf8(const uint16_t *utf16, ssize_t utf16_len, char **wtf8, size_t *wtf8_len);
 
 /**
- * How many units of UTF-16 `wtf8` makes, NUL included, or -1 if it is malformed.
+ * How many units of UTF-16 `wtf8` makes, NUL included, or `UV_EINVAL` if it is malformed.
  */
 ssize_t uv_wtf8_length_as_utf16(const char *wtf8);
 

@@ -5,9 +5,9 @@
 
 #define UV_VERSION_MAJOR 1
 
-#define UV_VERSION_MINOR 52
+#define UV_VERSION_MINOR 53
 
-#define UV_VERSION_PATCH 1
+#define UV_VERSION_PATCH 0
 
 #define UV_VERSION_IS_RELEASE 1
 

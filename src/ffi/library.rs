@@ -14,7 +14,7 @@ pub extern "C" fn uv_version() -> c_uint {
 /// The same as text.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_version_string() -> *const c_char {
-    c"1.52.1".as_ptr()
+    c"1.53.0".as_ptr()
 }
 
 /// Routes later allocations through these functions. Earlier blocks go back to where they came from.

@@ -5,13 +5,18 @@ use super::convert::{object, status};
 use super::layout::layout;
 use crate::abi::*;
 use crate::engine::Request;
+use crate::handles::stream::Write;
 
 layout!(uv_req_t => Request { data: data, r#type: kind });
 
-/// Cancels a pool request that has not started, or gives `UV_EBUSY`. Its callback still runs.
+/// Cancels a write, or a pool request that has not started; otherwise `UV_EBUSY`. Its callback still runs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_cancel(req: *mut uv_req_t) -> c_int {
-    status(|| unsafe { object(req) }.cancel())
+    let request = unsafe { object(req) };
+    status(|| match request.kind {
+        RequestType::UV_WRITE => request.owner::<Write>().cancel(),
+        _ => request.cancel(),
+    })
 }
 
 /// The size of that type's struct, or `(size_t) -1`.

@@ -80,6 +80,12 @@ pub unsafe extern "C" fn uv_write2(
     })
 }
 
+/// In a write's callback, how many of its bytes went out. After `uv_cancel` or an error, it may be a part.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_write_nwritten(req: *const uv_write_t) -> usize {
+    unsafe { object(req) }.bytes_sent.get()
+}
+
 /// Writes what fits without queuing. Returns the number of bytes, or `UV_EAGAIN`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_try_write(

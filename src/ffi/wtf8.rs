@@ -48,11 +48,11 @@ pub unsafe extern "C" fn uv_utf16_to_wtf8(
     })
 }
 
-/// How many units of UTF-16 `wtf8` makes, NUL included, or -1 if it is malformed.
+/// How many units of UTF-16 `wtf8` makes, NUL included, or `UV_EINVAL` if it is malformed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_wtf8_length_as_utf16(wtf8: *const c_char) -> ssize_t {
     let bytes = unsafe { CStr::from_ptr(wtf8) }.to_bytes_with_nul();
-    wtf8::length_as_utf16(bytes).map_or(-1, usize::cast_signed)
+    wtf8::length_as_utf16(bytes).map_or(Error::EINVAL.code() as ssize_t, usize::cast_signed)
 }
 
 /// Converts `wtf8` into `utf16`, which has room for `utf16_len` units, NUL included.

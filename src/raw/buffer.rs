@@ -71,9 +71,8 @@ const INLINE: usize = 4;
 ///
 /// Nothing drops a request, so its owner must [`release`](Self::release) the list.
 pub struct BufferList {
+    /// If the buffers do not fit here, the first one's base is a boxed slice of them.
     inline: [Buffer; INLINE],
-    /// A boxed slice of `count` buffers, if they do not fit inline.
-    spilled: Cell<*mut Buffer>,
     count: Cell<u32>,
     used_up: Cell<u32>,
 }
@@ -83,24 +82,28 @@ impl BufferList {
     #[inline]
     pub fn new(buffers: &[Buffer]) -> Result<Self> {
         let count = buffers.len() as u32;
-        let inline = std::array::from_fn(|index| buffers.get(index).cloned().unwrap_or(Buffer::empty()));
-        let mut spilled = null_mut();
+        let inline: [_; INLINE] =
+            std::array::from_fn(|index| buffers.get(index).cloned().unwrap_or(Buffer::empty()));
         if count as usize > INLINE {
             let mut copy = try_vec(count as usize)?;
             copy.extend_from_slice(&buffers[..count as usize]);
-            spilled = Box::into_raw(copy.into_boxed_slice()).cast();
+            inline[0].base.set(Box::into_raw(copy.into_boxed_slice()).cast());
         }
-        Ok(Self { inline, spilled: Cell::new(spilled), count: Cell::new(count), used_up: Cell::new(0) })
+        Ok(Self { inline, count: Cell::new(count), used_up: Cell::new(0) })
+    }
+
+    fn spilled(&self) -> Option<*mut [Buffer]> {
+        let count = self.count.get() as usize;
+        (count > INLINE).then(|| slice_from_raw_parts_mut(self.inline[0].base().cast(), count))
     }
 
     /// Valid until the list is released.
     #[inline]
     pub fn remaining(&self) -> &[Buffer] {
-        let count = self.count.get() as usize;
-        let all = match self.spilled.get() {
-            spilled if spilled.is_null() => &self.inline[..count],
-            // SAFETY: `new` boxed that many, and `release` clears the pointer when it frees them.
-            spilled => unsafe { slice::from_raw_parts(spilled, count) },
+        let all = match self.spilled() {
+            None => &self.inline[..self.count.get() as usize],
+            // SAFETY: `new` boxed them, and `release` clears the count when it frees them.
+            Some(spilled) => unsafe { &*spilled },
         };
         &all[self.used_up.get() as usize..]
     }
@@ -122,12 +125,11 @@ impl BufferList {
     /// Empties the list and frees its memory.
     #[inline]
     pub fn release(&self) {
-        let (spilled, count) = (self.spilled.replace(null_mut()), self.count.take());
+        let spilled = self.spilled();
+        self.count.set(0);
         self.used_up.set(0);
-        if !spilled.is_null() {
-            // SAFETY: this is the boxed slice that `new` made, and its pointer is now gone.
-            drop(unsafe { Box::from_raw(slice_from_raw_parts_mut(spilled, count as usize)) });
-        }
+        // SAFETY: this is the boxed slice that `new` made, and the list has now forgotten it.
+        drop(spilled.map(|spilled| unsafe { Box::from_raw(spilled) }));
     }
 }
 

@@ -54,7 +54,7 @@ impl Ptr<Stream> {
         let failed_at_once = self.connecting.get().and_then(|connect| connect.error);
         let outcome = failed_at_once.map_or_else(|| self.pending_socket_error(), Err);
         self.delayed_error.set(None);
-        if outcome.is_err() || self.unwritten.is_empty() {
+        if outcome.is_err() || self.unwritten.is_empty() && self.written.is_empty() {
             self.event_loop().unwatch(&self.watcher, Ready::WRITE);
         }
         self.report_connect(outcome);

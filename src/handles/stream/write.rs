@@ -1,6 +1,7 @@
 //! Writing to a stream. Bytes go out at once if they can; callbacks always wait for the loop.
 
 use std::cell::Cell;
+use std::ffi::c_int;
 use std::os::fd::RawFd;
 
 use super::{BLOCKING_WRITES, MAY_WAIT, SOCKET, Stream};
@@ -21,11 +22,31 @@ pub struct Write {
     pub stream: Ptr<Stream>,
     link: Link,
     unsent: BufferList,
-    error: Cell<Option<Error>>,
+    pub bytes_sent: Cell<usize>,
+    /// `None` while it is in the queue of unwritten requests.
+    status: Cell<Option<c_int>>,
 }
 
 embeds!(Write, request: Request);
 embeds!(Write, link: Link);
+
+impl Ptr<Write> {
+    /// Gives up the bytes that have not gone out. A write that has finished keeps its own result.
+    pub fn cancel(self) -> Result<()> {
+        let stream = self.stream;
+        if stream.handle.is_closing() {
+            return Err(Error::EBUSY);
+        }
+        if self.status.get().is_none() {
+            stream.finish_write(self, Err(Error::ECANCELED));
+            // While it connects, a turn in the pending phase would be taken for the connection's result.
+            if stream.connecting.get().is_none() {
+                stream.event_loop().defer(&stream.watcher);
+            }
+        }
+        Ok(())
+    }
+}
 
 impl Ptr<Stream> {
     #[inline]
@@ -44,7 +65,8 @@ impl Ptr<Stream> {
             stream: self,
             link: Link::new(),
             unsent: BufferList::new(buffers)?,
-            error: Cell::new(None),
+            bytes_sent: Cell::new(0),
+            status: Cell::new(None),
         });
         self.event_loop().begin_request(write.part());
         self.unwritten.push_back(write);
@@ -122,6 +144,7 @@ impl Ptr<Stream> {
                 Ok(sent) => {
                     write.passed.set(None);
                     write.unsent.advance(sent);
+                    write.bytes_sent.update(|count| count + sent);
                     self.write_queue_size.update(|size| size.wrapping_sub(sent));
                     if write.unsent.remaining().is_empty() {
                         return Ok(());
@@ -139,7 +162,7 @@ impl Ptr<Stream> {
 
     #[inline]
     fn finish_write(self, write: Ptr<Write>, outcome: Result<()>) {
-        write.error.set(outcome.err());
+        write.status.set(Some(Error::status(outcome)));
         write.link.unlink();
         self.written.push_back(write);
     }
@@ -161,7 +184,7 @@ impl Ptr<Stream> {
             write.unsent.release();
             self.event_loop().end_request(write.part());
             if let Some(on_written) = write.on_written {
-                let status = write.error.get().map_or(0, Error::code);
+                let status = write.status.get().unwrap_or_default();
                 self.event_loop().invoke(RequestType::UV_WRITE, on_written, (write.as_c(), status));
             }
             if Some(write) == last {

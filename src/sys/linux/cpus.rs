@@ -35,7 +35,7 @@ pub fn cpus() -> Result<CArray<Cpu>> {
 
 fn megahertz(cpu: u32) -> Option<c_int> {
     let mut path = [0; 80];
-    write!(&mut path[..], "/sys/devices/system/cpu/cpu{cpu}/cpufreq/scaling_cur_freq").ok()?;
+    write!(&mut path[..], "/sys/devices/system/cpu/cpu{cpu}/cpufreq/scaling_max_freq").ok()?;
     let kilohertz: c_int = parse(read_start(CStr::from_bytes_until_nul(&path).ok()?, &mut [0; 32]).ok()?)?;
     Some(kilohertz / 1000)
 }
