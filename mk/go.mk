@@ -24,6 +24,7 @@ go-ready: go-toolchain $(BUILD)/pkgconfig/gyre.pc
 test-programs: test-go
 test-go: go-ready $(LIBRARY)
 	GOEXPERIMENT=cgocheck2 $(GO_IN_CHECKOUT) test -race -count=1 -timeout=5m ./...
+	$(subst CGO_ENABLED=1,CGO_ENABLED=0,$(GO_IN_CHECKOUT)) build ./examples/hashfiles 2>&1 | grep -q 'needs cgo'
 
 lint-go: go-ready
 	CGO_CFLAGS="-O2 $(WARNINGS) -Wno-unused-parameter" $(GO_IN_CHECKOUT) vet ./...
