@@ -8,6 +8,8 @@ CARGO ?= cargo
 NM ?= nm
 OBJCOPY ?= objcopy
 BUILD ?= build
+# Where the oldest Rust that Cargo.toml allows is installed, for the targets that need it.
+CONDA_RUST ?= $(BUILD)/conda-rust
 
 LIBRARY := $(BUILD)/lib/libuv.so.1
 HEADERS := $(wildcard include/*.h include/uv/*.h)
@@ -50,10 +52,12 @@ NO_UNDEFINED := -Wl,--no-undefined
 UNDEFINED_SYMBOLS = $(if $(filter -fsanitize=%,$(LDFLAGS)),,$(NO_UNDEFINED))
 
 # nodelete: pool threads and signal handlers may outlive a dlclose().
+# separate-code: a refused takeover edits the symbol table, which a hardened system forbids among code.
 $(LIBRARY): $(BUILD)/obj/gyre.o
 	@mkdir -p $(@D)
 	$(CC) -shared $< -o $@ $(LDFLAGS) -Wl,-soname,libuv.so.1,--gc-sections,--as-needed,-Bsymbolic \
-	  -Wl,--hash-style=gnu,-z,nodelete,-z,relro,-z,now,-z,noexecstack $(UNDEFINED_SYMBOLS) $(SYSTEM_LIBS)
+	  -Wl,--hash-style=gnu,-z,nodelete,-z,relro,-z,now,-z,noexecstack,-z,separate-code \
+	  $(UNDEFINED_SYMBOLS) $(SYSTEM_LIBS)
 	ln -sf libuv.so.1 $(@D)/libuv.so
 
 $(BUILD)/lib/libuv.a: $(BUILD)/obj/gyre.o

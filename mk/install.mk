@@ -16,9 +16,9 @@ uninstall:
 	@packaging/install remove
 
 dist: all
-	@CC="$(CC)" packaging/install dist $(BUILD)
+	@packaging/install dist $(BUILD) "$$($(CC) -dumpmachine)" $(BUILD)/dist
 
-# It builds a clone of HEAD from nothing, so it takes minutes and does not see uncommitted changes.
-test-install: go-toolchain reference
+# It builds a clone of HEAD, so it does not see uncommitted changes.
+test-install: all go-toolchain reference
 	@$(GO_SETTINGS) GO="$(GO)" PROFILE=$(PROFILE) CMAKE="$(abspath $(REFERENCE))/bin/cmake" \
-	  PYTHON="$(PYTHON)" packaging/tests/run
+	  PYTHON="$(PYTHON)" packaging/tests/run $(BUILD)

@@ -4,7 +4,8 @@ PYTHON ?= python3
 VENV := $(BUILD)/python/venv
 PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
 PYTHON_TOOLS := $(VENV)/tools-installed
-PYTHON_TESTS := bindings/python/tests programs/workloads
+NATIVE_WHEEL := $(BUILD)/dist/gyre_uv-*-linux_*.whl
+PYTHON_TESTS := bindings/python/tests programs/workloads crates/*/tests/**
 PYTHON_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.py' $(PYTHON_TESTS:%=':!%'))
 
 .PHONY: wheel python-package test-python test-python-git lint-python
@@ -17,23 +18,25 @@ $(PYTHON_TOOLS): bindings/python/requirements-dev.txt | $(VENV)/bin/python
 	@touch $@
 
 wheel: all | $(VENV)/bin/python
-	rm -f $(BUILD)/dist/gyre-*.whl
+	rm -f $(NATIVE_WHEEL)
 	$(PIP) wheel --no-deps --wheel-dir $(BUILD)/dist ./bindings/python
 
 # Tests and benchmarks use the wheel, as a user would.
 python-package: wheel $(PYTHON_TOOLS)
-	$(PIP) install --force-reinstall --no-deps $(BUILD)/dist/gyre-*.whl
+	$(PIP) install --force-reinstall --no-deps $(NATIVE_WHEEL)
 
 test-programs: test-python
 test-python: python-package
 	$(VENV)/bin/python -m pytest --quiet -o cache_dir=$(abspath $(BUILD))/python/pytest bindings/python
 
-# Installs the last commit. pip builds it from nothing, in a clone that is gone when the example runs.
+# Installs the last commit. pip builds it in a clone, which is gone when the example runs.
 test-python-git: FRESH := $(abspath $(BUILD))/python/from-git
-test-python-git:
+test-python-git: all
 	$(PYTHON) -m venv --clear $(FRESH)
-	env -u BUILD -u MAKEFLAGS $(FRESH)/bin/pip install --quiet --disable-pip-version-check --no-cache-dir \
-	  "git+file://$(CURDIR)#subdirectory=bindings/python"
+	packaging/tests/seed-build $(BUILD) $(FRESH)/build
+	env -u MAKEFLAGS BUILD=$(FRESH)/build $(FRESH)/bin/pip install --quiet --disable-pip-version-check \
+	  --no-cache-dir "git+file://$(CURDIR)#subdirectory=bindings/python"
+	rm -r $(FRESH)/build
 	cp bindings/python/examples/hash_files.py $(FRESH)
 	cd $(FRESH) && bin/python hash_files.py hash_files.py && bin/gyre --version
 

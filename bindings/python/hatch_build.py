@@ -1,4 +1,7 @@
-"""Adds the library, the `gyre` command and the generated declarations to the wheel."""
+"""Adds the library, the `gyre` command and the generated declarations to the wheel.
+
+It runs make, unless GYRE_WHEEL_PLATFORM names the platform tag of what is in BUILD already.
+"""
 
 import os
 import subprocess
@@ -19,16 +22,23 @@ class NativeParts(BuildHookInterface):  # type: ignore[type-arg]
             sys.exit("gyre has generated parts, so it cannot be installed in editable mode")
         build = REPOSITORY / os.environ.get("BUILD", "build")
         declarations = build / "python/_declarations.py"
-        subprocess.run(["make", "-C", REPOSITORY], check=True)
+        platform = os.environ.get("GYRE_WHEEL_PLATFORM")
+        if not platform:
+            subprocess.run(["make", "-C", REPOSITORY], check=True)
+            platform = sysconfig.get_platform().replace("-", "_")
         subprocess.run(
             [sys.executable, HERE / "declarations.py", REPOSITORY / "include", declarations], check=True
         )
         build_data["force_include"] = {
             str(declarations): "gyre/_declarations.py",
             str(build / "lib/libuv.so.1"): "gyre/lib/libuv.so.1",
+            str(build / "lib/before-libasan.so"): "gyre/lib/before-libasan.so",
             str(build / "bin/gyre"): "gyre/bin/gyre",
+            str(REPOSITORY / "crates/export/deploy"): "gyre/share/gyre",
             str(REPOSITORY / "LICENSE"): "gyre/LICENSE",
         }
+        if (licenses := build / "THIRD-PARTY-LICENSES").exists():
+            build_data["force_include"][str(licenses)] = f"gyre/{licenses.name}"
         # Nothing is compiled against Python, so one wheel serves every version.
         build_data["pure_python"] = False
-        build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_")
+        build_data["tag"] = f"py3-none-{platform}"

@@ -1,6 +1,5 @@
-# What the installation tests share. They work in $scratch, with Gyre installed in $prefix.
-
-prefix="$scratch/my prefix"
+# shellcheck shell=sh
+# What the tests of the installation and of the packages share.
 
 step() {
   printf '== %s\n' "$*"

@@ -26,7 +26,7 @@ def test_every_function_of_the_headers_is_reachable():
     assert all(callable(getattr(lib, name)) for name in names)
     assert all(ffi.typeof(name) for name in ffi.list_types()[0])
     assert lib.uv_version() == lib.UV_VERSION_HEX
-    assert gyre.__version__ == importlib.metadata.version("gyre")
+    assert gyre.__version__ == importlib.metadata.version("gyre-uv")
 
 
 @pytest.mark.parametrize("record", [f"uv-{platform.machine()}.tsv", "gyre.tsv"])

@@ -1,4 +1,4 @@
-"""Reports a loop to OpenTelemetry under Node's metric names. Needs the extra: gyre[otel]."""
+"""Reports a loop to OpenTelemetry under Node's metric names. Needs the extra: gyre-uv[otel]."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
