@@ -1,0 +1,29 @@
+/* Uses libuv and prints whose it got. It is linked into programs and into libraries. */
+#include <stdio.h>
+#include <string.h>
+#include <uv.h>
+
+/* Newer than the oldest stand-in, so there only Gyre has it. */
+#pragma weak uv_tcp_keepalive_ex
+int uv_from_the_future(void);
+
+static const char* whose(const char* text) { return strcmp(text, "built-in") == 0 ? "own" : "Gyre's"; }
+static void work(uv_work_t* request) { request->data = "worked"; }
+static void after_work(uv_work_t* request, int status) { printf("%s %d\n", (char*) request->data, status); }
+
+void use_libuv(void) {
+  /* A call through a pointer needs the function's landing pad. */
+  const char* (*volatile version)(void) = uv_version_string;
+  static uv_loop_t loop;
+  uv_work_t request;
+
+  printf("%s %s %s\n", whose(uv_version_string()), whose(version()), whose(uv_strerror(UV_EBUSY)));
+  printf("%s uv_tcp_keepalive_ex\n", uv_tcp_keepalive_ex ? "has" : "lacks");
+#ifdef UNKNOWN
+  printf("future %d\n", uv_from_the_future());
+#endif
+  if (uv_loop_init(&loop) != 0 || uv_queue_work(&loop, &request, work, after_work) != 0) return;
+  uv_stop(&loop);
+  printf("stopped %d\n", uv_run(&loop, UV_RUN_DEFAULT));
+  printf("finished %d\n", uv_run(&loop, UV_RUN_DEFAULT));
+}
