@@ -5,10 +5,38 @@ library cli: $(BUILD)/lib/before-libasan.so/README
 $(BUILD)/lib/before-libasan.so/README: cli/src/run/preload/before-libasan.txt
 	@install -D -m 644 $< $@
 
-.PHONY: test-takeover
+.PHONY: test-takeover test-takeover-programs test-takeover-aarch64
 
 test: test-takeover
+test-programs: test-takeover-programs
+test-aarch64: test-takeover-aarch64
+bench-startup: official-nodes | $(BUILD)/bench
 
 test-takeover: cli
 	@CC="$(CC)" NM="$(NM)" c_tests/takeover/built-in $(LIBRARY) $(COMMAND)
 	@CC="$(CC)" c_tests/takeover/starting $(BUILD)
+
+# PROGRAMS=regex selects tests by name.
+test-takeover-programs: cli official-nodes reference \
+  $(addprefix $(BUILD)/programs/,witness.so addon.node npm/node_modules/bcrypt uvloop)
+	@programs/apt-install musl-tools
+	@CC="$(CC)" c_tests/takeover/starting $(BUILD) musl-gcc
+	@$(REFERENCE)/bin/python programs/built_in.py --build $(BUILD) --select "$$PROGRAMS" $(OFFICIAL_NODES)
+
+$(BUILD)/programs/addon.node: programs/built_in/addon.c | $(firstword $(OFFICIAL_NODES))
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE $(WARNINGS) -shared -fPIC -I$(BUILD)/node/$(firstword $(NODE_VERSIONS))/include/node $< -o $@
+
+$(BUILD)/programs/npm/node_modules/bcrypt:
+	npm install --silent --ignore-scripts --no-audit --no-fund --prefix $(BUILD)/programs/npm bcrypt@6.0.0
+
+$(BUILD)/programs/uvloop: | reference
+	$(REFERENCE)/bin/python -m pip install --quiet --root-user-action=ignore --only-binary :all: --target $@ uvloop==0.24.0
+
+# With 64 KiB pages, on a processor that enforces landing pads.
+test-takeover-aarch64: cli | $(CONDA_RUST)/bin/rustc
+	@programs/apt-install gcc-$(CROSS) libc6-dev-arm64-cross qemu-user
+	+@$(MAKE_WITH_CONDA_RUST) library BUILD=$(abspath $(BUILD))/aarch64 PROFILE=dev TARGET=$(CROSS_TARGET) \
+	  CC=$(CROSS)-gcc NM=$(CROSS)-nm OBJCOPY=$(CROSS)-objcopy
+	@CC=$(CROSS)-gcc NM=$(CROSS)-nm c_tests/takeover/built-in $(BUILD)/aarch64/lib/libuv.so.1 $(COMMAND) \
+	  $(EMULATOR) -cpu max,pauth-impdef=on

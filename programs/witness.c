@@ -1,7 +1,7 @@
 /* Preloaded into every process of a workload, to show which libuv it really ran on.
  *
  * At exit, when all that it loaded on the way is still mapped, the process leaves a file in
- * $WITNESS_DIR: its executable, the file that defines uv_run, then a copy of /proc/PID/maps.
+ * $WITNESS_DIR: its executable, the file whose libuv answers a call, then a copy of /proc/PID/maps.
  */
 #include <dlfcn.h>
 #include <limits.h>
@@ -22,7 +22,9 @@ __attribute__((destructor)) static void leave_record(void) {
   Dl_info provider;
 
   if (folder[0] == '\0' || realpath("/proc/self/exe", executable) == NULL) return;
-  if (dladdr(dlsym(RTLD_DEFAULT, "uv_run"), &provider) == 0) provider.dli_fname = "nothing";
+  /* The function may be in an executable whose libuv was taken over, but the text is the real owner's. */
+  const char* (*version)(void) = (const char* (*) (void) ) dlsym(RTLD_DEFAULT, "uv_version_string");
+  if (version == NULL || dladdr(version(), &provider) == 0) provider.dli_fname = "nothing";
 
   snprintf(name, sizeof(name), "%s/XXXXXX", folder);
   FILE* record = fdopen(mkstemp(name), "w");

@@ -13,11 +13,13 @@ static void after_work(uv_work_t* request, int status) { printf("%s %d\n", (char
 
 void use_libuv(void) {
   /* A call through a pointer needs the function's landing pad. */
-  const char* (*volatile version)(void) = uv_version_string;
+  const char* (*volatile version)(void);
   static uv_loop_t loop;
   uv_work_t request;
 
-  printf("%s %s %s\n", whose(uv_version_string()), whose(version()), whose(uv_strerror(UV_EBUSY)));
+  printf("%s ", whose(uv_version_string()));
+  version = uv_version_string;
+  printf("%s %s\n", whose(version()), whose(uv_strerror(UV_EBUSY)));
   printf("%s uv_tcp_keepalive_ex\n", uv_tcp_keepalive_ex ? "has" : "lacks");
 #ifdef UNKNOWN
   printf("future %d\n", uv_from_the_future());

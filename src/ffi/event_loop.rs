@@ -5,6 +5,7 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::convert::{object, status, vacant};
+use super::divert::divert;
 use super::layout::layout;
 use super::output::store;
 use crate::abi::*;
@@ -33,6 +34,7 @@ static DEFAULT_LOOP: DefaultLoop =
 /// Prepares a loop. Its `data` is left as it is.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_loop_init(r#loop: *mut uv_loop_t) -> c_int {
+    divert!(uv_loop_init(r#loop));
     status(|| Loop::init(unsafe { vacant(r#loop) }?).map(monitor::publish_if_asked))
 }
 
@@ -51,6 +53,7 @@ pub unsafe extern "C" fn uv_loop_close(r#loop: *mut uv_loop_t) -> c_int {
 /// The process's shared loop, prepared on first use and again after a close. NULL if that fails.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_default_loop() -> *mut uv_loop_t {
+    divert!(uv_default_loop());
     let default_loop = DEFAULT_LOOP.memory.get().cast();
     if !DEFAULT_LOOP.is_open.load(Ordering::Acquire) {
         if unsafe { uv_loop_init(default_loop) } != 0 {
@@ -64,6 +67,7 @@ pub unsafe extern "C" fn uv_default_loop() -> *mut uv_loop_t {
 /// Allocates and prepares a loop, or returns NULL. Deprecated in favour of `uv_loop_init`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_loop_new() -> *mut uv_loop_t {
+    divert!(uv_loop_new());
     let Ok(mut memory) = try_box(MaybeUninit::<uv_loop_t>::zeroed()) else { return null_mut() };
     if unsafe { uv_loop_init(memory.as_mut_ptr()) } == 0 { Box::into_raw(memory).cast() } else { null_mut() }
 }

@@ -1,5 +1,6 @@
 use std::ffi::{c_char, c_int, c_uint};
 
+use super::divert::divert;
 use crate::abi::*;
 use crate::host::title;
 use crate::pool::Pool;
@@ -8,12 +9,14 @@ use crate::raw::alloc;
 /// The libuv release that this library stands in for, as `UV_VERSION_HEX`.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_version() -> c_uint {
+    divert!(uv_version());
     UV_VERSION_HEX
 }
 
 /// The same as text.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_version_string() -> *const c_char {
+    divert!(uv_version_string());
     c"1.53.0".as_ptr()
 }
 
@@ -25,6 +28,7 @@ pub unsafe extern "C" fn uv_replace_allocator(
     calloc_func: uv_calloc_func,
     free_func: uv_free_func,
 ) -> c_int {
+    divert!(uv_replace_allocator(malloc_func, realloc_func, calloc_func, free_func));
     let (Some(malloc), Some(_), Some(_), Some(free)) = (malloc_func, realloc_func, calloc_func, free_func)
     else {
         return Error::EINVAL.code();

@@ -18,6 +18,7 @@
 mod accounts;
 mod address;
 mod convert;
+mod divert;
 mod dns;
 mod dynamic_library;
 mod environment;

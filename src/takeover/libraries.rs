@@ -5,23 +5,32 @@
 //! redirected to us as well, or it and the libraries that use it are bound back to its own.
 
 use std::ffi::CStr;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::interface::{Exports, is_left_out_if_unused};
 use super::refusal::Refusal;
-use super::{Process, SONAME, has_libuv, is_turned_off, needs_libuv};
+use super::{Process, SONAME, has_libuv, is_gyre, is_turned_off, needs_libuv};
 use crate::abi::Result;
-use crate::sys::loader::Object;
+use crate::sys::loader::{Binding, Object};
+
+static HAS_REFUSED_ANY: AtomicBool = AtomicBool::new(false);
+
+pub fn has_refused_any() -> bool {
+    HAS_REFUSED_ANY.load(Relaxed)
+}
 
 impl Process {
     /// Settles which libuv each of `libraries` will use. Doing so twice changes nothing.
     pub fn settle(&self, libraries: &[Object]) {
-        for library in libraries.iter().filter(|it| self.keeps_own_libuv(it)) {
+        for library in libraries.iter().filter(|it| self.is_unsettled(it)) {
             if let Err(refusal) = self.take_over_library(library) {
                 refusal.report(Some(library));
             }
         }
-        if self.objects.iter().any(|it| self.keeps_own_libuv(it)) {
-            for library in libraries.iter().filter(|&it| *it != self.gyre) {
+        HAS_REFUSED_ANY.fetch_or(libraries.iter().any(|it| self.keeps_own_libuv(it)), Relaxed);
+        if has_refused_any() {
+            for library in libraries.iter().filter(|it| !is_gyre(it) && !it.uv_bindings().is_empty()) {
                 if let Some(provider) = self.provider_for(library) {
                     self.bind_back(library, provider);
                 }
@@ -33,7 +42,7 @@ impl Process {
     /// without, and the two may share a loop. So one that we refuse stays on us, unless it calls a
     /// function of its own that we lack.
     pub fn settle_beside_program(&self, libraries: &[Object]) {
-        for library in libraries.iter().filter(|it| self.keeps_own_libuv(it)) {
+        for library in libraries.iter().filter(|it| self.is_unsettled(it)) {
             let is_unknown =
                 |name: &&CStr| self.gyre.function(name).is_none() && library.function(name).is_some();
             if let Some(name) = library.uv_bindings().iter().map(|it| it.name).find(is_unknown) {
@@ -43,6 +52,15 @@ impl Process {
                 let _ = self.take_over_library(library);
             }
         }
+    }
+
+    /// One that is bound to its own libuv already may be running on it.
+    fn is_unsettled(&self, library: &Object) -> bool {
+        let is_bound_to_own = |it: &Binding| {
+            library.function(it.name).is_some_and(|own| own.address == it.target())
+                && self.gyre.function(it.name).is_some()
+        };
+        self.keeps_own_libuv(library) && !library.uv_bindings().iter().any(is_bound_to_own)
     }
 
     pub fn keeps_own_libuv(&self, object: &Object) -> bool {
@@ -56,8 +74,7 @@ impl Process {
         }
         let pairs = Exports(library.uv_functions()).pair_with(&self.exports(), is_left_out_if_unused)?;
         // The same call that `program` looks for. `-Bsymbolic` and inlining both take it from the loader.
-        let uses_the_loader = library.uv_bindings().iter().any(|it| it.name == c"uv_now");
-        if !uses_the_loader && library.soname() != Some(SONAME) {
+        if library.binding(c"uv_now").is_none() && library.soname() != Some(SONAME) {
             return Err(Refusal::CalledDirectly);
         }
         // `dlsym` on the library's handle, and RTLD_DEEPBIND, would otherwise still find its own.
@@ -77,7 +94,7 @@ impl Process {
         let mut scope = vec![user];
         let mut next = 0;
         while let Some(&object) = scope.get(next) {
-            if *object == self.gyre || has_libuv(object) {
+            if is_gyre(object) || has_libuv(object) {
                 return Some(object).filter(|it| self.keeps_own_libuv(it));
             }
             for needed in object.needed().filter_map(|name| self.loaded_as(name)) {
@@ -108,7 +125,7 @@ impl Process {
     }
 
     fn try_bind_back(&self, user: &Object, provider: &Object) -> Result<()> {
-        let target = |binding: crate::sys::loader::Binding| {
+        let target = |binding: Binding| {
             let absent = (binding.is_weak && self.gyre.function(binding.name).is_some()).then_some(0);
             Some((binding, provider.function(binding.name).map(|it| it.address).or(absent)?))
         };

@@ -2,7 +2,7 @@
 //!
 //! Half a takeover is memory corruption, since the two libraries lay out their private fields
 //! differently. So everything is checked first, and whatever is in doubt stays on its own libuv.
-//! `docs/takeover.md` lists the checks. All of this runs inside ELF constructors.
+//! `docs/takeover.md` lists the checks.
 
 mod interface;
 #[cfg_attr(target_arch = "x86_64", path = "jump/x86_64.rs")]
@@ -13,8 +13,9 @@ mod program;
 mod refusal;
 
 use std::ffi::CStr;
-use std::sync::atomic::AtomicU64;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use interface::Exports;
 use refusal::Refusal;
@@ -27,12 +28,18 @@ const SONAME: &CStr = c"libuv.so.1";
 /// On glibc, a library calls the function of this name, if there is one, before its constructors.
 /// It is meant for gprof, and a program built for that has its own, which the loader finds first.
 const LOAD_HOOK: &CStr = c"__gmon_start__";
+const HAS_LOAD_HOOK: bool = cfg!(target_env = "gnu");
 /// Our function for that. It takes the name only at run time, so that the linker never binds a
 /// program to it. The last letters give both names the same hash.
 const LOAD_HOOK_AS_EXPORTED: &CStr = c"gyre_private_hook_helkpxck";
 
 /// How many objects had ever been loaded when we last looked.
 static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
+static HAS_STARTED: AtomicBool = AtomicBool::new(false);
+/// Read once, so that a program that changes its environment cannot change a verdict.
+static IS_TURNED_OFF: OnceLock<bool> = OnceLock::new();
+/// Whether libraries that are loaded later will be bound to us, and so need a look.
+static IS_WATCHING: AtomicBool = AtomicBool::new(false);
 
 /// What is loaded at the moment.
 struct Process {
@@ -43,10 +50,14 @@ struct Process {
     new: usize,
 }
 
-/// Runs once, when this library is loaded.
+/// Runs when this library is loaded.
 pub fn start() {
-    let Some(process) = Process::look() else { return };
-    let (program, others) = (&process.objects[0], &process.objects[1..]);
+    if HAS_STARTED.swap(true, Relaxed) {
+        return;
+    }
+    // Linked from libuv.a, we are just a part of something else.
+    let Some(process) = Process::look().filter(|it| it.gyre.soname() == Some(SONAME)) else { return };
+    let program = &process.objects[0];
     // Another copy of Gyre that the loader finds first has the say.
     if process.objects.iter().find(|it| is_gyre(it)) != Some(&process.gyre) {
         return;
@@ -66,38 +77,67 @@ pub fn start() {
         };
         if let Err(refusal) = outcome {
             refusal.report(None);
-            others.iter().filter(|it| !is_gyre(it)).for_each(|it| process.bind_back(it, program));
+            process.objects.iter().filter(|it| !is_gyre(it)).for_each(|it| process.bind_back(it, program));
             return process.withdraw();
         }
-        process.settle_beside_program(others);
-    } else if others.iter().any(has_libuv) {
-        // Their constructors ran before ours. A loop that one has made is Gyre's, and must stay so.
-        if !loader::has_made_poller() {
-            process.settle(&process.objects);
-        }
-        if others.iter().find(|it| has_libuv(it)).is_some_and(|it| process.keeps_own_libuv(it)) {
+        process.settle_beside_program(&process.objects[1..]);
+    } else if let Some(first) = process.objects.iter().find(|it| has_libuv(it)) {
+        process.settle(&process.objects);
+        if process.keeps_own_libuv(first) {
             process.withdraw();
         }
     }
-    if let Some(hook) = process.gyre.function(LOAD_HOOK_AS_EXPORTED) {
+    IS_WATCHING.store(true, Relaxed);
+    if let Some(hook) = process.gyre.function(LOAD_HOOK_AS_EXPORTED).filter(|_| HAS_LOAD_HOOK) {
         let _ = process.gyre.rename_symbol(hook, LOAD_HOOK);
     }
 }
 
-/// Runs when `dlopen` has bound some libraries, before any of their code.
+/// Runs when `dlopen` has bound some libraries.
 pub fn libraries_loaded() {
     let Some(process) = Process::look() else { return };
-    let new = &process.objects[process.objects.len() - process.new..];
     let program = &process.objects[0];
+    let mut new = process.objects[process.objects.len() - process.new..].to_vec();
+    // A Python program may load hundreds of libraries, and nearly all have nothing to do with libuv.
+    new.retain(|it| has_libuv(it) || (libraries::has_refused_any() && !it.uv_bindings().is_empty()));
+    // One that does not call the hook may have been running on us for a while.
+    new.retain(|it| !HAS_LOAD_HOOK || it.binding(LOAD_HOOK).is_some());
     if has_libuv(program) || needs_libuv(program) {
-        process.settle_beside_program(new);
+        process.settle_beside_program(&new);
     } else {
-        process.settle(new);
+        process.settle(&new);
     }
 }
 
+/// For the functions with which a use of libuv begins. A library can get that far before we have
+/// seen it: in a constructor that runs before ours, or on musl, which has no hook. If it is then
+/// bound back to its own libuv, this gives the function that the present call should have reached.
+#[inline]
+pub fn diversion(name: &CStr) -> Option<usize> {
+    let has_missed_a_load =
+        || !HAS_LOAD_HOOK && IS_WATCHING.load(Relaxed) && loader::load_count() != LOADS_SEEN.load(Relaxed);
+    if !HAS_STARTED.load(Relaxed) {
+        start();
+    } else if has_missed_a_load() {
+        libraries_loaded();
+    } else {
+        return None;
+    }
+    callers_binding(name)
+}
+
+#[cold]
+fn callers_binding(name: &CStr) -> Option<usize> {
+    let (objects, _) = loader::objects();
+    let holder_of = |address| objects.iter().find(|it| it.contains(address));
+    let gyre = holder_of(&raw const LOADS_SEEN as usize)?;
+    objects.iter().any(has_libuv).then_some(())?;
+    let caller = holder_of(loader::return_addresses().into_iter().find(|&it| !gyre.contains(it))?)?;
+    Some(caller.binding(name)?.target()).filter(|&target| target != 0 && !gyre.contains(target))
+}
+
 fn is_turned_off() -> bool {
-    settings::switch(c"GYRE_TAKEOVER") == Some(false)
+    *IS_TURNED_OFF.get_or_init(|| settings::switch(c"GYRE_TAKEOVER") == Some(false))
 }
 
 fn is_gyre(object: &Object) -> bool {
@@ -117,13 +157,13 @@ fn needs_libuv(object: &Object) -> bool {
 }
 
 impl Process {
-    /// None if we were linked from libuv.a, and so are just a part of something else.
+    /// None if we are a part of the executable.
     fn look() -> Option<Self> {
         let (objects, loads) = loader::objects();
         let gyre = *objects.iter().skip(1).find(|it| it.contains(&raw const LOADS_SEEN as usize))?;
         let seen = LOADS_SEEN.swap(loads, Relaxed);
         let new = (loads.saturating_sub(seen) as usize).min(objects.len() - 1);
-        (seen != 0 || gyre.soname() == Some(SONAME)).then_some(Self { objects, gyre, new })
+        Some(Self { objects, gyre, new })
     }
 
     fn exports(&self) -> Exports {

@@ -7,10 +7,16 @@ use crate::sys::loader::{self, Edit, JumpTable, Object, Symbol};
 
 /// As long as the longest padding instruction that must be recognised.
 const PADDING_SEEN: usize = 11;
+const MANY_SYMBOLS: usize = 20_000;
+/// All of libuv's code takes half of this.
+const NEAR: usize = 256 << 10;
 
 pub fn take_over(program: &Object, ours: &Exports) -> Result<(), Refusal> {
-    let theirs = Exports(program.uv_functions());
-    let mut pairs = theirs.pair_with(ours, |_| false)?;
+    let examine = |theirs: Exports| theirs.pair_with(ours, |_| false).map(|pairs| (pairs, theirs));
+    let (mut pairs, theirs) = match exports_around_uv_run(program).map(examine) {
+        Some(Ok(complete)) => complete,
+        _ => examine(Exports(program.uv_functions()))?,
+    };
     pairs.sort_unstable_by_key(|(function, _)| function.address);
     if !has_no_inlined_copies(program, &theirs) {
         return Err(Refusal::Inlined);
@@ -40,6 +46,17 @@ pub fn take_over(program: &Object, ours: &Exports) -> Result<(), Refusal> {
     loader::replace_code(program, edits)?;
     table.keep();
     Ok(())
+}
+
+/// A short cut for a program with very many exports. Reading Node's 90,000 names takes 1.5 ms.
+///
+/// A linker keeps a library's code together unless it is told to reorder functions. So if all that
+/// we expect turns out to be near `uv_run`, then so is whatever else libuv's files define.
+fn exports_around_uv_run(program: &Object) -> Option<Exports> {
+    let middle = program.function(c"uv_run").filter(|_| program.symbol_count() > MANY_SYMBOLS)?.address;
+    // GCC puts a destructor in a section of its own.
+    let destructor = program.function(c"uv_library_shutdown")?.address;
+    Some(Exports(program.uv_functions_at(|address| address.abs_diff(middle) < NEAR || address == destructor)))
 }
 
 /// Link-time optimisation copies libuv's functions into their callers, where no jump reaches them.

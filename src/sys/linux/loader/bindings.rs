@@ -22,6 +22,14 @@ pub struct Binding {
     slot: usize,
 }
 
+impl Binding {
+    /// Where it leads at the moment. Until a lazy one is first used, that is the object's own stub.
+    pub fn target(&self) -> usize {
+        // SAFETY: the loader has stored an address there.
+        unsafe { (self.slot as *const usize).read_unaligned() }
+    }
+}
+
 #[repr(C)]
 struct Relocation {
     offset: usize,
@@ -32,6 +40,14 @@ struct Relocation {
 impl Object {
     /// Its references, through the loader, to names that start with `uv_`.
     pub fn uv_bindings(&self) -> Vec<Binding> {
+        self.bindings(|entry| self.has_uv_name(entry))
+    }
+
+    pub fn binding(&self, name: &CStr) -> Option<Binding> {
+        self.bindings(|entry| self.string(entry.st_name as usize) == name).pop()
+    }
+
+    fn bindings(&self, is_wanted: impl Fn(&libc::Elf64_Sym) -> bool) -> Vec<Binding> {
         // Relative relocations come first and name no symbol. A large library has a million.
         let relative = self.value(DT_RELACOUNT).unwrap_or(0);
         let data = self.relocations(DT_RELA, DT_RELASZ).iter().skip(relative);
@@ -42,7 +58,7 @@ impl Object {
             }
             // SAFETY: the index is the one that the loader used.
             let entry = unsafe { *self.entry(index) };
-            self.has_uv_name(&entry).then(|| Binding {
+            is_wanted(&entry).then(|| Binding {
                 name: self.string(entry.st_name as usize),
                 is_weak: entry.st_info >> 4 == STB_WEAK,
                 slot: self.base.wrapping_add(relocation.offset),
@@ -53,7 +69,8 @@ impl Object {
 
     /// Points each of its bindings at the address beside it.
     pub fn rebind(&self, targets: &[(Binding, usize)]) -> Result<()> {
-        self.write(&targets.iter().map(|&(binding, target)| (binding.slot, target)).collect::<Vec<_>>())
+        let changed = targets.iter().filter(|(binding, target)| binding.target() != *target);
+        self.write(&changed.map(|&(binding, target)| (binding.slot, target)).collect::<Vec<_>>())
     }
 
     fn relocations(&self, table: i64, size: i64) -> &'static [Relocation] {

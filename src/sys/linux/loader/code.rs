@@ -13,7 +13,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::slice;
 
-use libc::{MAP_ANONYMOUS, MAP_FIXED, MAP_PRIVATE, PROT_EXEC, PROT_READ, PROT_WRITE};
+use libc::{MAP_ANONYMOUS, MAP_FIXED, MAP_POPULATE, MAP_PRIVATE, PROT_EXEC, PROT_READ, PROT_WRITE};
 
 use super::Object;
 use super::object::protect;
@@ -53,7 +53,9 @@ impl Mapping {
         let (flags, fd, offset) = file.map_or((MAP_ANONYMOUS, -1, 0), |(file, at)| (0, file.as_raw_fd(), at));
         let access = PROT_READ | PROT_WRITE;
         // SAFETY: without MAP_FIXED it replaces nothing.
-        match unsafe { libc::mmap(hint as _, length, access, MAP_PRIVATE | flags, fd, offset as _) } {
+        match unsafe {
+            libc::mmap(hint as _, length, access, MAP_PRIVATE | MAP_POPULATE | flags, fd, offset as _)
+        } {
             libc::MAP_FAILED => Err(failed("mmap")),
             start => Ok(Self { start: start as usize, length }),
         }

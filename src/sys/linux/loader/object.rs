@@ -46,6 +46,20 @@ pub fn objects() -> (Vec<Object>, u64) {
     all
 }
 
+/// How many objects were ever loaded. On musl, this takes no lock.
+pub fn load_count() -> u64 {
+    unsafe extern "C" fn read(info: *mut libc::dl_phdr_info, _size: usize, count: *mut c_void) -> c_int {
+        // SAFETY: the loader describes a loaded object, and `count` is the one passed below.
+        unsafe { *count.cast::<u64>() = (*info).dlpi_adds };
+        1
+    }
+
+    let mut count = 0u64;
+    // SAFETY: `count` outlives the call.
+    unsafe { libc::dl_iterate_phdr(Some(read), (&raw mut count).cast()) };
+    count
+}
+
 impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.segments, other.segments)
@@ -59,7 +73,10 @@ impl Object {
         let base = info.dlpi_addr as usize;
         // SAFETY: the name and the headers last as long as the object, and its dynamic section is mapped.
         let (path, segments, dynamic) = unsafe {
-            let segments = slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
+            let segments = info
+                .dlpi_phdr
+                .as_ref()
+                .map_or(&[][..], |_| slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()));
             let dynamic = segments.iter().find(|it| it.p_type == libc::PT_DYNAMIC).map_or(&[][..], |it| {
                 let start = base.wrapping_add(it.p_vaddr as usize) as *const Dynamic;
                 slice::from_raw_parts(start, it.p_memsz as usize / size_of::<Dynamic>())

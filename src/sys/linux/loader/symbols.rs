@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_uint};
 use std::slice;
 
 use elf::abi::{DT_GNU_HASH, DT_HASH, SHN_UNDEF, STB_LOCAL, STT_FUNC, STT_GNU_IFUNC};
-use elf::hash::gnu_hash;
+use elf::hash::{gnu_hash, sysv_hash};
 use libc::Elf64_Sym;
 
 use super::Object;
@@ -49,7 +49,7 @@ impl GnuHash {
 impl Object {
     pub fn function(&self, name: &CStr) -> Option<Symbol> {
         let named = |index| self.function_at(index).filter(|it| it.name == name);
-        let Some(table) = self.gnu_hash() else { return (0..self.symbol_count()).find_map(named) };
+        let Some(table) = self.gnu_hash() else { return self.sysv_chain(name)?.find_map(named) };
         let hash = gnu_hash(name.to_bytes());
         let first = table.buckets[(hash as usize).checked_rem(table.buckets.len())?];
         table.chain(first).filter(|&(_, other)| other | 1 == hash | 1).find_map(|(index, _)| named(index))
@@ -57,9 +57,19 @@ impl Object {
 
     /// The exported functions whose names start with `uv_`, sorted by name.
     pub fn uv_functions(&self) -> Vec<Symbol> {
+        self.uv_functions_at(|_| true)
+    }
+
+    /// The same, reading only the names of symbols whose address `is_wanted`.
+    pub fn uv_functions_at(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<Symbol> {
+        if self.symbols == 0 {
+            return Vec::new();
+        }
         // SAFETY: the hash table gives the number of symbols.
         let entries = unsafe { slice::from_raw_parts(self.entry(0), self.symbol_count()) };
-        let matching = entries.iter().enumerate().filter(|(_, entry)| self.has_uv_name(entry));
+        let matching = entries.iter().enumerate().filter(|(_, entry)| {
+            is_wanted(self.base.wrapping_add(entry.st_value as usize)) && self.has_uv_name(entry)
+        });
         let mut all: Vec<_> = matching.filter_map(|(index, _)| self.function_at(index)).collect();
         all.sort_unstable_by_key(|it| it.name);
         all
@@ -91,7 +101,7 @@ impl Object {
         (self.symbols as *const Elf64_Sym).wrapping_add(index)
     }
 
-    /// Node has 90,000 symbols with long names, so this reads no more of one than it must.
+    /// This reads no more of a name than it must.
     #[inline]
     pub(super) fn has_uv_name(&self, entry: &Elf64_Sym) -> bool {
         let name = self.string_start(entry.st_name as usize).cast::<u8>();
@@ -112,13 +122,25 @@ impl Object {
         })
     }
 
-    fn symbol_count(&self) -> usize {
+    pub fn symbol_count(&self) -> usize {
         if let Some(table) = self.gnu_hash() {
             let last = table.buckets.iter().max().and_then(|&first| table.chain(first).last());
             return last.map_or(0, |(index, _)| index + 1);
         }
         // SAFETY: the second word of this table is the number of symbols.
         self.table(DT_HASH).map_or(0, |table| unsafe { *(table as *const u32).add(1) } as usize)
+    }
+
+    /// The indices of the symbols in the bucket for `name`, in the older kind of table.
+    fn sysv_chain(&self, name: &CStr) -> Option<impl Iterator<Item = usize>> {
+        let table = self.table(DT_HASH)? as *const u32;
+        // SAFETY: the numbers of buckets and of symbols are followed by a word for each of them.
+        let word = move |index: usize| unsafe { *table.add(index) } as usize;
+        let first = word(2 + (sysv_hash(name.to_bytes()) as usize).checked_rem(word(0))?);
+        Some(
+            std::iter::successors(Some(first), move |&index| Some(word(2 + word(0) + index)))
+                .take_while(|&index| index != 0),
+        )
     }
 
     fn gnu_hash(&self) -> Option<GnuHash> {
