@@ -99,7 +99,9 @@ pub fn libraries_loaded() {
     let program = &process.objects[0];
     let mut new = process.objects[process.objects.len() - process.new..].to_vec();
     // A Python program may load hundreds of libraries, and nearly all have nothing to do with libuv.
-    new.retain(|it| has_libuv(it) || (libraries::has_refused_any() && !it.uv_bindings().is_empty()));
+    if !new.iter().any(has_libuv) && !libraries::has_refused_any() {
+        return;
+    }
     // One that does not call the hook may have been running on us for a while.
     new.retain(|it| !HAS_LOAD_HOOK || it.binding(LOAD_HOOK).is_some());
     if has_libuv(program) || needs_libuv(program) {
