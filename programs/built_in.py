@@ -82,8 +82,9 @@ class Tests:
     def workload(self, node: Path, script: str) -> None:
         records = self.scratch / "records"
         records.mkdir()
-        witness = str(self.build / "programs/witness.so")
-        run = self.under_gyre([node, WORKLOADS / script], LD_PRELOAD=witness, WITNESS_DIR=str(records))
+        witness = self.build / "programs/witness.so"
+        witnessed: Command = ["sh", "-c", 'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"', witness]
+        run = self.under_gyre([*witnessed, node, WORKLOADS / script], WITNESS_DIR=str(records))
         run.require_all_on_gyre()
         require(re.search(r"(?m)^ok ", run.output), "no check passed")
         faults = library_faults(records, {"node"}, self.library)
@@ -92,12 +93,14 @@ class Tests:
     def family(self, node: Path) -> None:
         run = self.under_gyre([node, HERE / "family.mjs"])
         run.require_all_on_gyre()
-        members = [(int(pid), int(thread)) for pid, thread in re.findall(r"(?m)^ran (\d+) (\d+)$", run.output)]
+        members = [
+            (int(pid), int(thread)) for pid, thread in re.findall(r"(?m)^ran (\d+) (\d+)$", run.output)
+        ]
         require(len(set(members)) == 4, f"not all four ran\n{run.output}")
-        busy = [each for each in run.report["loops"] if each["jobs"].get("file", {}).get("finished")]
+        busy = [each for each in run.report["loops"] if any(it["finished"] for it in each["jobs"].values())]
         seen = {(each["pid"], each["thread"]) for each in busy}
         for pid, thread in members:
-            require((pid, "main" if thread == pid else str(thread)) in seen, f"{pid}/{thread} is not in {seen}")
+            require((pid, "main" if thread == pid else "other") in seen, f"{pid}/{thread} is not in {seen}")
 
     def addons(self, node: Path) -> None:
         run = self.under_gyre(self.with_addons(node))
@@ -116,7 +119,7 @@ class Tests:
         require(run.programs_output == preloaded == without, f"{run.output}\n{preloaded}\nnot\n{without}")
 
     def loaded_late(self, node: Path) -> None:
-        script = f"""try {{ process.dlopen({{}}, {json.dumps(str(self.library))}); }}
+        script = f"""try {{ process.dlopen(module, {json.dumps(str(self.library))}); }}
             catch (error) {{ console.log(error.message); }}
             fs.stat('.', () => console.log(process.report.getReport().libuv.length > 0));"""
         run = self.under_gyre(["env", "-u", "LD_PRELOAD", node, "-e", script])
@@ -132,7 +135,9 @@ class Tests:
         require(run.programs_output == self.plainly(self.with_addons(node)), run.output)
 
     def uvloop(self, wheel: Path) -> Run:
-        where = self.plainly([self.python, "-c", "import uvloop; print(uvloop.__file__)"], PYTHONPATH=str(wheel))
+        where = self.plainly(
+            [self.python, "-c", "import uvloop; print(uvloop.__file__)"], PYTHONPATH=str(wheel)
+        )
         require(where.startswith(str(wheel)), f"uvloop came from {where}")
         return self.under_gyre([self.python, WORKLOADS / "uvloop_app.py"], PYTHONPATH=str(wheel))
 
