@@ -79,7 +79,7 @@ TEST(a_zone_names_an_interface_or_is_ignored) {
   EQ(scope_of("fe80::1%longer-than-any-interface-name"), 0);
 }
 
-TEST_DIFFERS(a_long_address_keeps_its_end_before_a_zone, "libuv reads only the first 39 characters") {
+TEST(a_long_address_keeps_its_end_before_a_zone) {
   struct sockaddr_in6 address;
   OK(uv_ip6_addr("0000:0000:0000:0000:0000:ffff:10.0.0.123%lo", 0, &address));
   EQ(address.sin6_addr.s6_addr[15], 123);

@@ -151,23 +151,23 @@ TEST(stalled_lookups_leave_threads_for_files) {
 
 static void note_stalled(uv_fs_t* request) {
   uv_fs_req_cleanup(request);
-  /* Long enough for a second lookup to start, if one may. */
+  /* Long enough for a third lookup to start, if one may. */
   uv_sleep(20);
-  EQ(stalled, 1);
+  EQ(stalled, 2);
   stalling = 0;
 }
 
-TEST_DIFFERS(lookups_get_the_smaller_half_of_an_odd_pool, "libuv gives them the larger") {
-  uv_getaddrinfo_t lookups[2];
+TEST(lookups_get_the_larger_half_of_an_odd_pool) {
+  uv_getaddrinfo_t lookups[3];
   uv_fs_t request;
   OK(setenv("UV_THREADPOOL_SIZE", "3", 1));
   stalling = 1;
   for (size_t i = 0; i < COUNT(lookups); i++)
     OK(uv_getaddrinfo(test_loop(), &lookups[i], on_no_addresses, "host", NULL, NULL));
-  while (stalled < 1) usleep(1000);
+  while (stalled < 2) usleep(1000);
   OK(uv_fs_stat(test_loop(), &request, ".", note_stalled));
   run_loop();
-  EQ(failures, 2);
+  EQ(failures, 3);
 }
 
 TEST(waiting_lookups_can_be_cancelled) {

@@ -1,5 +1,4 @@
 /* Loading shared libraries. */
-#include <gnu/lib-names.h>
 
 #include "test.h"
 
@@ -7,7 +6,7 @@ TEST(a_symbol_is_found_and_called) {
   uv_lib_t library;
   double (*round_down)(double);
   memset(&library, 0xff, sizeof(library));
-  OK(uv_dlopen(LIBM_SO, &library));
+  OK(uv_dlopen("libm.so.6", &library));
   OK(uv_dlsym(&library, "floor", (void**) &round_down));
   CHECK(round_down(2.5) == 2.0);
   STREQ(uv_dlerror(&library), "no error");

@@ -4,6 +4,7 @@
 
 #include "files.h"
 #include "held_pool.h"
+#include "observe.h"
 
 #define ON_THE_POOL "libuv reads on the pool"
 
@@ -26,7 +27,7 @@ static int open_cached(void) {
   struct iovec probe = {got, 1};
   write_noise("file", content, SIZE);
   int fd = open_file("file", O_RDWR);
-  if (preadv2(fd, &probe, 1, 0, RWF_NOWAIT) != 1) skip("a file system with RWF_NOWAIT");
+  if (syscall(SYS_preadv2, fd, &probe, 1, 0L, 0L, RWF_NOWAIT) != 1) skip("a file system with RWF_NOWAIT");
   return fd;
 }
 
@@ -36,19 +37,20 @@ static void expect_without_pool(const char* finished) {
   STREQ(trace(), finished);
 }
 
+/* A read that was made on the loop's thread has its bytes by the time the call returns, and starts no thread. */
 TEST_DIFFERS(cached_read_needs_no_pool_thread, ON_THE_POOL) {
-  int fd = open_cached();
-  hold_pool();
-  start_read(&first, fd, got, BLOCK, -1);
+  int fd = open_cached(), threads = thread_count();
+  if (is_plain()) skip("the shortcuts");
+  start_read(&first, fd, got, BLOCK, 0);
   start_read(&second, fd, got + BLOCK, BLOCK, SIZE - 10);
+  OK(memcmp(got, content, BLOCK));
+  OK(memcmp(got + BLOCK, content + SIZE - 10, 10));
   STREQ(trace(), "");
   EQ(uv_cancel((uv_req_t*) &first), UV_EBUSY);
   expect_without_pool("first second");
   EQ(first.result, BLOCK);
   EQ(second.result, 10);
-  OK(memcmp(got, content, BLOCK));
-  OK(memcmp(got + BLOCK, content + SIZE - 10, 10));
-  release_pool();
+  EQ(thread_count(), threads);
   OK(close(fd));
 }
 
@@ -106,18 +108,6 @@ TEST(read_stays_behind_a_copy) {
   read_behind_first(fd, 2);
 }
 
-TEST_DIFFERS(cancelled_write_holds_no_read_back, ON_THE_POOL) {
-  int fd = open_cached();
-  hold_pool();
-  OK(uv_fs_ftruncate(test_loop(), &first, fd, 0, on_done));
-  OK(uv_cancel((uv_req_t*) &first));
-  expect_without_pool("first");
-  start_read(&second, fd, got, 3, 0);
-  expect_without_pool("first second");
-  release_pool();
-  OK(close(fd));
-}
-
 TEST(direct_read_goes_to_the_pool) {
   int fd = open_cached();
   OK(fsync(fd));
@@ -127,22 +117,6 @@ TEST(direct_read_goes_to_the_pool) {
   expect_without_pool("");
   release_pool();
   EQ(first.result, BLOCK);
-  OK(close(fd));
-}
-
-TEST_DIFFERS(unsuitable_descriptor_is_not_tried_again_for_a_while, ON_THE_POOL) {
-  static uv_fs_t later[100];
-  int fd = open_cached(), pooled = 0;
-  if (fcntl(fd, F_SETFL, O_DIRECT) != 0) skip("a file system with O_DIRECT");
-  hold_pool();
-  start_read(&first, fd, got, BLOCK, 0);
-  OK(fcntl(fd, F_SETFL, 0));
-  for (size_t i = 0; i < COUNT(later); i++) {
-    start_read(&later[i], fd, got + BLOCK, 1, 0);
-    pooled += uv_cancel((uv_req_t*) &later[i]) == 0;
-  }
-  release_pool();
-  CHECK(pooled > 10 && later[COUNT(later) - 1].result == 1);
   OK(close(fd));
 }
 
@@ -190,21 +164,6 @@ TEST(socket_error_is_not_swallowed) {
   run_loop();
   EQ(first.result, UV_ECONNRESET);
   OK(close(ends[0]));
-}
-
-TEST_DIFFERS(read_waiting_on_a_pipe_holds_no_file_back, ON_THE_POOL) {
-  int fd = open_cached(), ends[2];
-  OK(pipe(ends));
-  hold_pool();
-  start_read(&first, ends[0], got, BLOCK, -1);
-  start_read(&second, fd, got + BLOCK, BLOCK, -1);
-  expect_without_pool("second");
-  EQ(write(ends[1], "abc", 3), 3);
-  release_pool();
-  EQ(first.result, 3);
-  OK(close(ends[0]));
-  OK(close(ends[1]));
-  OK(close(fd));
 }
 
 static int timer_fired;

@@ -107,11 +107,11 @@ TEST(the_interfaces) {
   refuse_each_allocation(list_interfaces);
 }
 
-TEST(the_arguments) {
+TEST_DIFFERS(the_arguments_outlive_the_programs_allocator, "libuv copies them with it") {
   OK(uv_replace_allocator(limited_malloc, limited_realloc, limited_calloc, limited_free));
-  for (long nth = 0; allowance = nth, uv_setup_args(test_argc, test_argv) == test_argv; nth++)
-    EQ(live_blocks, 0);
-  CHECK(refusals > 0 && live_blocks > 0);
+  allowance = 0;
+  CHECK(uv_setup_args(test_argc, test_argv) != test_argv);
+  EQ(refusals, 0);
   uv_library_shutdown();
   EQ(live_blocks, 0);
 }

@@ -131,7 +131,7 @@ TEST(terminals_and_poll_handles_cannot_be_sent) {
   OK(close(master));
 }
 
-TEST_DIFFERS(trying_to_send_needs_an_ipc_pipe_too, "libuv leaves it to the kernel") {
+TEST(trying_to_send_needs_an_ipc_pipe_too) {
   static uv_pipe_t plain;
   uv_buf_t text = text_buffer("x");
   open_channel();

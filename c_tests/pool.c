@@ -196,8 +196,8 @@ TEST(a_loop_may_go_while_its_cancelled_job_is_still_in_line) {
 }
 
 TEST(requests_that_never_use_the_pool_cannot_be_cancelled) {
-  uv_write_t write = {.type = UV_WRITE};
-  EQ(uv_cancel((uv_req_t*) &write), UV_EINVAL);
+  uv_shutdown_t shutdown = {.type = UV_SHUTDOWN};
+  EQ(uv_cancel((uv_req_t*) &shutdown), UV_EINVAL);
 }
 
 static struct outcome {

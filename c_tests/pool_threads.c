@@ -67,8 +67,14 @@ TEST_DIFFERS(a_size_beyond_any_integer_is_the_maximum, "libuv's conversion overf
   STREQ(expect_threads("99999999999999999999999", 1024), "");
 }
 
-TEST_DIFFERS(any_other_size_gets_one_line_and_the_default, "libuv silently takes the leading digits") {
-  const char* values[] = {"many", "8x", "2.5", "-3", "1\n2", "\033[2J", "\xff"};
+TEST_DIFFERS(a_size_with_more_behind_it_counts_and_gets_one_line, "libuv prints nothing") {
+  CHECK(strstr(expect_threads("8x", 8), "using 8\n") != NULL);
+  CHECK(strstr(expect_threads("2.5", 2), "using 2\n") != NULL);
+  CHECK(strstr(expect_threads("1\n2", 1), "\"1\\n2\"") != NULL);
+}
+
+TEST_DIFFERS(any_other_size_gets_one_line_and_the_default, "libuv silently takes 1 or 1024") {
+  const char* values[] = {"many", "-3", "\033[2J", "\xff"};
   for (size_t i = 0; i < COUNT(values); i++) {
     const char* printed = expect_threads(values[i], 4);
     CHECK(strstr(printed, "UV_THREADPOOL_SIZE") != NULL);

@@ -106,7 +106,7 @@ static void pass_for_a_stranger(uv_process_t* process, int64_t status, int signa
   child_exited(process, status, signal);
 }
 
-TEST_DIFFERS(a_reaped_child_cannot_be_signalled, "libuv signals whatever has its number by then") {
+TEST(a_reaped_child_cannot_be_signalled) {
   OK(status_of(OPTIONS(.args = ARGS("true"), .exit_cb = pass_for_a_stranger)));
 }
 
@@ -129,13 +129,13 @@ HELPER(print_signal_state) {
   return 0;
 }
 
-TEST(a_child_starts_with_no_standard_signal_blocked_or_ignored) {
+TEST(a_child_starts_with_no_signal_blocked_or_ignored) {
   sigset_t blocked;
   sigemptyset(&blocked);
   sigaddset(&blocked, SIGTERM);
   OK(sigprocmask(SIG_SETMASK, &blocked, NULL));
   signal(SIGPIPE, SIG_IGN), signal(SIGRTMAX, SIG_IGN);
-  STREQ(output_of(OPTIONS(.args = SELF("print_signal_state"))), "0 0 1");
+  STREQ(output_of(OPTIONS(.args = SELF("print_signal_state"))), "0 0 0");
   OK(sigprocmask(SIG_BLOCK, NULL, &blocked));
   CHECK(sigismember(&blocked, SIGTERM) && !sigismember(&blocked, SIGINT));
   CHECK(signal(SIGPIPE, SIG_DFL) == SIG_IGN);
@@ -209,7 +209,7 @@ static long page_faults(void) {
   return usage.ru_minflt;
 }
 
-TEST_DIFFERS(spawning_leaves_the_heap_alone, "libuv forks, so every page faults again") {
+TEST(spawning_leaves_the_heap_alone) {
   size_t size = 64 << 20;
   char* heap = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   CHECK(heap != MAP_FAILED);

@@ -59,7 +59,7 @@ TEST(descriptors_can_trade_places) {
   close(low), close(high), close(fixed);
 }
 
-TEST_DIFFERS(a_failure_is_reported_however_many_descriptors_are_passed, "libuv overwrites its error pipe") {
+TEST(a_failure_is_reported_however_many_descriptors_are_passed) {
   uv_stdio_container_t stdio[64];
   int file = open("file", O_RDWR | O_CREAT, 0600);
   for (size_t i = 0; i < COUNT(stdio); i++) stdio[i] = inherit_fd(file);
@@ -122,12 +122,12 @@ TEST_DIFFERS(a_closed_standard_descriptor_becomes_the_null_device, "libuv gives 
   close(input);
 }
 
-TEST_DIFFERS(every_negative_descriptor_is_refused, "libuv ignores those below -1") {
+TEST(a_descriptor_below_minus_one_is_ignored) {
   uv_stdio_container_t stdio[] = {inherit_fd(UV_ENOENT)};
-  EQ(status_of(OPTIONS(.args = ARGS("true"), WITH(stdio))), UV_EINVAL);
+  OK(status_of(OPTIONS(.args = ARGS("true"), WITH(stdio))));
 }
 
-TEST_DIFFERS(a_pipe_has_the_kernels_buffer_size, "libuv asks for 64 KiB") {
+TEST(a_pipe_has_the_kernels_buffer_size) {
   uv_stdio_container_t stdio[] = {create_pipe(&stream, UV_READABLE_PIPE)};
   int plain = socket(AF_UNIX, SOCK_STREAM, 0), usual, size = 0;
   OK(getsockopt(plain, SOL_SOCKET, SO_SNDBUF, &usual, &(socklen_t){sizeof(usual)}));

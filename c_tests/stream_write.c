@@ -50,7 +50,7 @@ TEST(empty_buffers_and_null_callbacks_are_fine) {
   close(peer);
 }
 
-TEST_DIFFERS(empty_buffers_at_the_end_cause_no_delay, "libuv waits a poll phase for each") {
+TEST(empty_buffers_at_the_end_cause_no_delay) {
   uv_buf_t buffers[] = {text_buffer("a"), text_buffer(""), text_buffer(""), text_buffer("")};
   open_pipe_pair(&stream, &far, 0);
   OK(uv_write(&first, STREAM(&stream), buffers, COUNT(buffers), NULL));

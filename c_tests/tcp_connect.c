@@ -199,7 +199,7 @@ TEST_DIFFERS(a_nested_run_spares_the_unaccepted_client, "libuv loses it") {
   close(late);
 }
 
-TEST_DIFFERS(a_failed_accept_keeps_listening, "libuv's listener goes deaf") {
+TEST(a_failed_accept_keeps_listening) {
   struct sockaddr_in address = listen_on_loopback(&server, mark_connection);
   OK(uv_tcp_init_ex(test_loop(), &accepted, AF_INET));
   int early = dial(address);

@@ -23,7 +23,9 @@ TEST(a_thread_knows_itself) {
   OK(uv_thread_join(&thread));
   CHECK(uv_thread_equal(&thread, &seen));
   CHECK(!uv_thread_equal(&thread, &main_thread));
+#ifdef __GLIBC__ /* musl would wait for ever. */
   EQ(uv_thread_join(&main_thread), -EDEADLK);
+#endif
 }
 
 static uv_sem_t started, released;
@@ -169,7 +171,8 @@ TEST(an_ordinary_thread_has_one_priority_for_others) {
 TEST(real_time_priorities_span_the_policys_range) {
   const int expected[] = {1, 25, 50, 74, 99};
   uv_thread_t thread = start_waiting_thread();
-  if (pthread_setschedparam(thread, SCHED_RR, &(struct sched_param){99}) != 0) skip("real-time scheduling");
+  struct sched_param highest = {.sched_priority = 99};
+  if (pthread_setschedparam(thread, SCHED_RR, &highest) != 0) skip("real-time scheduling");
   for (int level = UV_THREAD_PRIORITY_LOWEST; level <= UV_THREAD_PRIORITY_HIGHEST; level++) {
     int priority;
     OK(uv_thread_setpriority(thread, level));

@@ -133,7 +133,7 @@ TEST(modes_are_set_and_undone) {
   close_pair();
 }
 
-TEST_DIFFERS(an_unknown_mode_is_refused, "libuv aborts") {
+TEST(an_unknown_mode_is_refused) {
   open_tty();
   EQ(uv_tty_set_mode(&tty, 17), UV_EINVAL);
   CHECK(is_cooked());

@@ -98,8 +98,8 @@ TEST(no_datagram_follows_a_close) {
   check_closing_midway(0, "<x>");
 }
 
-TEST_DIFFERS(only_the_buffer_of_a_batch_follows_a_close, "libuv delivers the rest of the batch too") {
-  check_closing_midway(UV_UDP_RECVMMSG, "<x>/chunk free");
+TEST(the_rest_of_a_batch_follows_a_close) {
+  check_closing_midway(UV_UDP_RECVMMSG, "<x>/chunk <x>/chunk <x>/chunk free");
 }
 
 static void mark_and_stop(uv_udp_t* udp, ssize_t length, const uv_buf_t* buffer, const struct sockaddr* from,
@@ -190,7 +190,7 @@ static void send_another(uv_udp_send_t* request, int status) {
   OK(uv_udp_send(request, request->handle, &(uv_buf_t){"x", 1}, 1, NULL, mark_sent));
 }
 
-TEST(a_refusal_goes_to_a_waiting_send_rather_than_the_receiver) {
+TEST(a_refusal_goes_to_the_receiver_rather_than_a_waiting_send) {
   struct endpoint nobody;
   uv_udp_send_t request;
   uv_buf_t text = uv_buf_init("x", 1);
@@ -202,7 +202,7 @@ TEST(a_refusal_goes_to_a_waiting_send_rather_than_the_receiver) {
   OK(uv_udp_send(&request, &sender.udp, &text, 1, NULL, send_another));
   await_readable(&sender);
   run_once();
-  STREQ(trace(), "sent drained ECONNREFUSED");
+  STREQ(trace(), "sent ECONNREFUSED drained sent");
 }
 
 TEST_DIFFERS(the_error_queue_names_who_complained, "libuv reports the error as a length near 2^32") {

@@ -50,14 +50,15 @@ TEST(many_buffers_make_one_datagram) {
   uv_udp_send_t requests[10];
   uv_buf_t buffers[COUNT(requests)];
   set_up();
-  for (size_t count = 0; count < COUNT(requests); count += 3) {
+  EQ(uv_udp_send(&requests[0], &sender.udp, buffers, 0, &receiver.address, NULL), UV_EINVAL);
+  for (size_t count = 3; count < COUNT(requests); count += 3) {
     for (size_t i = 0; i < count; i++) buffers[i] = uv_buf_init(&"abcdefghi"[i], 1);
     OK(uv_udp_send(&requests[count], &sender.udp, buffers, count, &receiver.address, NULL));
     memset(buffers, 0, sizeof(buffers));
   }
   run_loop();
-  receive(4);
-  STREQ(trace(), "<> <abc> <abcdef> <abcdefghi> drained");
+  receive(3);
+  STREQ(trace(), "<abc> <abcdef> <abcdefghi> drained");
 }
 
 TEST(a_failed_datagram_fails_alone) {

@@ -1,7 +1,6 @@
 /* Exceptions, longjmp and pthread_exit crossing the library's frames. */
 #include <pthread.h>
-
-#include <csetjmp>
+#include <setjmp.h>
 
 #include "test.h"
 
@@ -109,7 +108,11 @@ struct PostWhenUnwound {
 };
 
 static void exit_thread(uv_work_t*) {
+#ifdef __GLIBC__
   PostWhenUnwound guard;
+#else
+  uv_sem_post(&unwound); /* musl runs no destructors. */
+#endif
   pthread_exit(nullptr);
 }
 

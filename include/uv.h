@@ -1490,7 +1490,8 @@ int uv_translate_sys_error(int sys_errno);
 int uv_loop_init(uv_loop_t *loop);
 
 /**
- * Frees what the loop holds, or gives `UV_EBUSY` while it has a handle, request or task.
+ * Frees what the loop holds, or gives `UV_EBUSY` while it has a handle, request or task, and
+ * once it is closed.
  */
 int uv_loop_close(uv_loop_t *loop);
 
@@ -1968,7 +1969,7 @@ int uv_replace_allocator(uv_malloc_func malloc_func,
                          uv_free_func free_func);
 
 /**
- * Waits for the pool's jobs and ends its threads. This also happens when the process exits.
+ * Waits for the pool's jobs and ends its threads. So does `exit`, except for blocked reads.
  */
 void uv_library_shutdown(void);
 

@@ -26,7 +26,6 @@ CROSS_TARGET := aarch64-unknown-linux-gnu
 EMULATOR := qemu-aarch64 -L /usr/$(CROSS)
 
 # The oldest Rust that Cargo.toml allows, with the standard library's source and its build for aarch64.
-CONDA_RUST ?= $(BUILD)/conda-rust
 MAKE_WITH_CONDA_RUST = RUSTC=$(abspath $(CONDA_RUST))/bin/rustc $(MAKE) CARGO=$(CONDA_RUST)/bin/cargo
 
 $(CONDA_RUST)/bin/rustc:
@@ -68,4 +67,4 @@ FUZZ_ROUNDS ?= 100
 # The models' profile is optimised, and keeps the checks for overflow.
 fuzz:
 	FUZZ_ROUNDS="$(FUZZ_ROUNDS)" $(CARGO) test --locked --profile models --target-dir $(BUILD)/cargo \
-	  --package gyre --package gyre-cli
+	  --package gyre --package gyre-cli --package gyre-stacks

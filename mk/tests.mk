@@ -28,8 +28,8 @@ test-rust:
 test-headers:
 	@mkdir -p $(BUILD)/include
 	$(CARGO) run --locked --quiet --target-dir $(BUILD)/cargo --package gyre-headers -- $(BUILD)/include
-	@for header in $(BUILD)/include/*.h; do \
-	  diff -u include/$${header##*/} $$header || { echo "include/ is stale: run 'make headers'"; exit 1; }; \
+	@for header in $$(cd $(BUILD)/include && find . -name '*.h'); do \
+	  diff -u include/$$header $(BUILD)/include/$$header || { echo "include/ is stale: run 'make headers'"; exit 1; }; \
 	done
 
 lint:

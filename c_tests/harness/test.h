@@ -18,6 +18,8 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "musl.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -51,6 +53,12 @@ const char* trace(void);
 
 /* Ends the test as skipped, because the machine lacks what `why` names. */
 __attribute__((noreturn)) void skip(const char* why);
+
+/* Whether GYRE_PLAIN=1 has turned the shortcuts off. */
+static inline int is_plain(void) {
+  const char* setting = getenv("GYRE_PLAIN");
+  return setting != NULL && strcmp(setting, "1") == 0;
+}
 
 /* The absolute path of this program, for tests that start it again. */
 const char* test_program(void);

@@ -9,7 +9,6 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <sys/epoll.h>
-#include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -111,21 +110,8 @@ INTERPOSE(ssize_t, pwrite, int fd, const void* bytes, size_t size, off_t offset)
   MOVE_BYTES(may_write, real_pwrite(fd, bytes, allowed, offset));
 }
 
-INTERPOSE(ssize_t, recv, int fd, void* bytes, size_t size, int flags) {
-  MOVE_BYTES(may_move, real_recv(fd, bytes, allowed, flags));
-}
-
-INTERPOSE(ssize_t, send, int fd, const void* bytes, size_t size, int flags) {
-  MOVE_BYTES(may_move, real_send(fd, bytes, allowed, flags));
-}
-
 INTERPOSE(ssize_t, sendfile, int fd, int from, off_t* offset, size_t size) {
   MOVE_BYTES(may_write, real_sendfile(fd, from, offset, allowed));
-}
-
-INTERPOSE(ssize_t, copy_file_range, int from, off64_t* offset, int fd, off64_t* at, size_t size,
-          unsigned flags) {
-  MOVE_BYTES(may_write, real_copy_file_range(from, offset, fd, at, allowed, flags));
 }
 
 INTERPOSE(ssize_t, readv, int fd, const struct iovec* vectors, int count) {
@@ -144,11 +130,6 @@ INTERPOSE(ssize_t, pwritev, int fd, const struct iovec* vectors, int count, off_
   MOVE_VECTORS(may_write, vectors, count, real_pwritev(fd, cut, kept, offset));
 }
 
-INTERPOSE(ssize_t, preadv2, int fd, const struct iovec* vectors, int count, off_t offset, int flags) {
-  if (flags & RWF_NOWAIT && strikes(WOULD_BLOCK)) return -1;
-  MOVE_VECTORS(may_move, vectors, count, real_preadv2(fd, cut, kept, offset, flags));
-}
-
 INTERPOSE(ssize_t, sendmsg, int fd, const struct msghdr* message, int flags) {
   struct msghdr part = *message;
   MOVE_VECTORS(may_move, part.msg_iov, part.msg_iovlen,
@@ -159,21 +140,11 @@ INTERPOSE(ssize_t, recvmsg, int fd, struct msghdr* message, int flags) {
   return fails_for_now(fd) ? -1 : real_recvmsg(fd, message, flags);
 }
 
-INTERPOSE(ssize_t, recvfrom, int fd, void* bytes, size_t size, int flags, __SOCKADDR_ARG from,
-          socklen_t* length) {
-  return fails_for_now(fd) ? -1 : real_recvfrom(fd, bytes, size, flags, from, length);
-}
-
-INTERPOSE(ssize_t, sendto, int fd, const void* bytes, size_t size, int flags, __CONST_SOCKADDR_ARG to,
-          socklen_t length) {
-  return fails_for_now(fd) ? -1 : real_sendto(fd, bytes, size, flags, to, length);
-}
-
-INTERPOSE(int, recvmmsg, int fd, struct mmsghdr* messages, unsigned count, int flags, struct timespec* time) {
+INTERPOSE(int, recvmmsg, int fd, struct mmsghdr* messages, unsigned count, batch_flags flags, struct timespec* time) {
   return fails_for_now(fd) ? -1 : real_recvmmsg(fd, messages, strikes(SHORT) ? 1 : count, flags, time);
 }
 
-INTERPOSE(int, sendmmsg, int fd, struct mmsghdr* messages, unsigned count, int flags) {
+INTERPOSE(int, sendmmsg, int fd, struct mmsghdr* messages, unsigned count, batch_flags flags) {
   return fails_for_now(fd) ? -1 : real_sendmmsg(fd, messages, strikes(SHORT) ? 1 : count, flags);
 }
 
@@ -194,25 +165,29 @@ INTERPOSE(int, epoll_pwait, int epoll, struct epoll_event* events, int room, int
   return strikes(INTERRUPTED) ? -1 : real_epoll_pwait(epoll, events, room, timeout, mask);
 }
 
-INTERPOSE(ssize_t, getrandom, void* bytes, size_t size, unsigned flags) {
-  if (size > 1 && strikes(SHORT)) size /= 2;
-  return strikes(INTERRUPTED) ? -1 : real_getrandom(bytes, size, flags);
-}
-
-/* It cannot know how many arguments there are, so it passes on as many as any call takes. */
-__attribute__((no_sanitize_address)) static long pass_on(long (*call)(long, ...), long number, va_list rest) {
-  long arguments[6];
-  for (size_t i = 0; i < COUNT(arguments); i++) arguments[i] = va_arg(rest, long);
-  return call(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
+/* The calls that the library makes by number. It cannot know how many arguments there are, so it takes as many
+ * as any call has. */
+__attribute__((no_sanitize_address)) static void take_arguments(long arguments[6], va_list rest) {
+  for (int i = 0; i < 6; i++) arguments[i] = va_arg(rest, long);
 }
 
 INTERPOSE(long, syscall, long number, ...) {
+  long a[6];
   va_list rest;
-  if (number == SYS_epoll_pwait2 && strikes(INTERRUPTED)) return -1;
   va_start(rest, number);
-  long result = pass_on(real_syscall, number, rest);
+  take_arguments(a, rest);
   va_end(rest);
-  return result;
+  if (number == SYS_getrandom) {
+    if (a[1] > 1 && strikes(SHORT)) a[1] /= 2;
+    if (strikes(INTERRUPTED)) return -1;
+  } else if (number == SYS_copy_file_range) {
+    if ((a[4] = may_write(a[2], a[4])) < 0) return -1;
+  } else if (number == SYS_preadv2) {
+    int fd = a[0];
+    if (strikes(WOULD_BLOCK)) return -1;
+    MOVE_VECTORS(may_move, (struct iovec*) a[1], a[2], real_syscall(number, a[0], cut, (long) kept, a[3], a[4], a[5]));
+  }
+  return real_syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
 #endif

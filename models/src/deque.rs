@@ -1,5 +1,5 @@
 //! Stands in for crossbeam-deque, promising no more than it does: an item's contents arrive with
-//! the item, but another thread may see a stale length. A batch is in neither queue for a moment.
+//! the item, but another thread may see a stale length.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -19,13 +19,12 @@ impl<T> Steal<T> {
 }
 
 /// loom switches threads only at its own primitives, so it never sees `items` and `len` disagree.
-pub struct Injector<T> {
+struct Deque<T> {
     len: AtomicUsize,
     items: Mutex<VecDeque<T>>,
 }
 
-impl<T> Injector<T> {
-    #[allow(clippy::new_without_default)]
+impl<T> Deque<T> {
     pub fn new() -> Self {
         Self { len: AtomicUsize::new(0), items: Mutex::default() }
     }
@@ -51,25 +50,21 @@ impl<T> Injector<T> {
     pub fn steal(&self) -> Steal<T> {
         self.pop().map_or(Steal::Empty, Steal::Success)
     }
-
-    pub fn steal_batch_and_pop(&self, destination: &Worker<T>) -> Steal<T> {
-        let first = self.steal();
-        if let Some(second) = first.is_success().then(|| self.pop()).flatten() {
-            destination.0.push(second);
-        }
-        first
-    }
 }
 
-pub struct Worker<T>(Arc<Injector<T>>);
+pub struct Worker<T>(Arc<Deque<T>>);
 
 impl<T> Worker<T> {
     pub fn new_fifo() -> Self {
-        Self(Arc::new(Injector::new()))
+        Self(Arc::new(Deque::new()))
     }
 
     pub fn stealer(&self) -> Stealer<T> {
         Stealer(Arc::clone(&self.0))
+    }
+
+    pub fn push(&self, item: T) {
+        self.0.push(item);
     }
 
     pub fn pop(&self) -> Option<T> {
@@ -77,7 +72,7 @@ impl<T> Worker<T> {
     }
 }
 
-pub struct Stealer<T>(Arc<Injector<T>>);
+pub struct Stealer<T>(Arc<Deque<T>>);
 
 impl<T> Stealer<T> {
     pub fn len(&self) -> usize {

@@ -38,7 +38,7 @@ impl Work {
     }
 
     fn submit(&self) {
-        self.job().submit(Default::default(), None).unwrap();
+        self.job().submit(Default::default(), false, None).unwrap();
     }
 }
 

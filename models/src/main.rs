@@ -7,6 +7,7 @@
 extern crate self as crossbeam_deque;
 
 mod deque;
+mod host;
 mod jobs;
 mod test_loop;
 mod wakeups;
@@ -27,7 +28,7 @@ mod sys;
 use std::env;
 use std::process::{Command, ExitCode};
 
-pub use deque::{Injector, Steal, Stealer, Worker};
+pub use deque::{Steal, Stealer, Worker};
 
 struct Model {
     name: &'static str,

@@ -2,14 +2,27 @@
 
 #[path = "../../src/raw/atomic.rs"]
 pub mod atomic;
+#[path = "../../src/raw/lock.rs"]
+mod lock;
 #[path = "../../src/raw/ptr.rs"]
 mod ptr;
 
+pub use lock::{Guard, lock};
 pub(crate) use ptr::embeds;
 pub use ptr::{Embeds, Owned, Ptr};
 
+pub mod tsan {
+    pub fn acquire<T>(_object: &T) {}
+
+    pub fn release<T>(_object: &T) {}
+}
+
 pub mod alloc {
     use crate::abi::Result;
+
+    pub fn with_system_allocator<T>(action: impl FnOnce() -> T) -> T {
+        action()
+    }
 
     pub fn try_box<T>(value: T) -> Result<Box<T>> {
         Ok(Box::new(value))
@@ -29,7 +42,6 @@ pub mod alloc {
 pub mod sync {
     pub use loom::sync::atomic::{AtomicBool, Ordering};
     pub use loom::sync::{Condvar, Mutex, MutexGuard};
-    pub use loom::thread::yield_now;
 
     pub use crate::weakening::{AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence, fence_after_update};
 

@@ -12,15 +12,16 @@ pub mod clock {
     pub fn now() -> u64 {
         0
     }
+}
 
-    #[derive(Default)]
-    pub struct ThreadClock;
+pub mod time {
+    pub fn sleep(_millis: u32) {
+        loom::thread::yield_now();
+    }
 
-    impl ThreadClock {
-        pub fn claim(&self) {}
-
-        pub fn time(&self) -> u64 {
-            0
+    pub fn wait_until(mut is_done: impl FnMut() -> bool) {
+        while !is_done() {
+            loom::thread::yield_now();
         }
     }
 }
@@ -30,6 +31,10 @@ pub mod settings {
 
     pub fn whole_number(_name: &CStr, default: usize) -> usize {
         default
+    }
+
+    pub fn is_plain() -> bool {
+        false
     }
 
     pub fn switch(_name: &CStr) -> Option<bool> {
@@ -57,10 +62,6 @@ pub mod worker_thread {
 
         pub fn detach(self) {}
     }
-}
-
-pub fn usable_cpus() -> usize {
-    1
 }
 
 pub fn current_cpu() -> Result<i32> {

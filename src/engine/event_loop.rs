@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::os::fd::RawFd;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU32;
 
 use super::dispatch::{Observer, Phase};
 use super::handle::{Handle, Member};
@@ -20,6 +22,7 @@ use crate::raw::alloc::try_box;
 use crate::raw::{List, Owned, Ptr, Sibling, UserData, Vacant};
 use crate::sys::Poller;
 use crate::sys::clock::{self, NANOS_PER_MILLI};
+use crate::sys::thread::uncancellable;
 
 #[repr(C)]
 #[derive(Default)]
@@ -28,7 +31,7 @@ pub struct Loop {
     /// Handles that are both active and referenced. Programs have been seen to change it.
     pub active_handles: Cell<u32>,
     pub(super) handles: List<Handle, Member>,
-    pub active_requests: Cell<u32>,
+    pub active_requests: AtomicU32,
     resources: Owned<Resources>,
     pub stop_requested: Cell<u32>,
 
@@ -45,7 +48,7 @@ pub struct Loop {
     pub(super) closing_now: List<Handle, Sibling>,
     pub(super) handles_created: Cell<u64>,
     pub(super) handles_removed: Cell<u64>,
-    pub(super) requests: List<Request>,
+    pub(super) requests: Mutex<List<Request>>,
     pub(super) wakeups: Wakeups,
     pub(super) spinner: Spinner,
     pub(super) was_woken_by_mail: Cell<bool>,
@@ -121,11 +124,6 @@ impl Loop {
         self.handles.iter()
     }
 
-    /// Those that are waiting for their callbacks.
-    pub fn requests(&self) -> impl Iterator<Item = Ptr<Request>> {
-        self.requests.iter()
-    }
-
     /// Keeps a profiler's signal from interrupting the wait for events. libuv allows only SIGPROF.
     pub fn block_signal_while_waiting(&self, signal: c_int) -> Result<()> {
         if signal != libc::SIGPROF {
@@ -138,16 +136,16 @@ impl Loop {
 
 impl Ptr<Loop> {
     pub fn close(self) -> Result<()> {
-        if self.is_closed() {
-            return Ok(());
-        }
-        if self.active_requests.get() > 0 || !self.handles.is_empty() || self.tasks.is_in_use() {
+        // netdata 1.37 closes its loop again and again until it gets `EBUSY`.
+        if self.is_closed() || self.has_requests() || !self.handles.is_empty() || self.tasks.is_in_use() {
             return Err(Error::EBUSY);
         }
-        self.close_services();
-        self.observer.set(None);
-        self.resources().mailbox.wait_for_visitors();
-        self.resources.take();
+        uncancellable(|| {
+            self.close_services();
+            self.observer.set(None);
+            self.resources().mailbox.wait_for_visitors();
+            self.resources.take();
+        });
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use std::ptr::null_mut;
 use super::{Loop, Phase};
 use crate::abi::{Error, HandleType, Result, uv_close_cb};
 use crate::raw::{Callback, Embeds, HeapNode, Link, Ptr, Sibling, UserData, Vacant, embeds};
+use crate::sys::thread::uncancellable;
 
 /// Bits of a handle's `flags`. Programs read and copy the word, so the values are libuv's.
 #[repr(transparent)]
@@ -191,7 +192,8 @@ impl Ptr<Handle> {
         }
         self.set(Flags::CLOSING, true);
         self.on_closed.set(on_closed);
-        (self.class.close)(self);
+        // Closing a descriptor must not be where `pthread_cancel` ends the thread.
+        uncancellable(|| (self.class.close)(self));
         self.deactivate();
         if !self.has(Flags::CLOSE_DELAYED) {
             self.resume_close();

@@ -141,11 +141,11 @@ impl Io {
         }
     }
 
-    /// Adds to the batch. `timeout` is in nanoseconds; a signal may cut it short.
+    /// Adds to the batch. A signal may cut the wait short.
     #[inline]
-    pub fn wait(&self, timeout: Option<u64>) {
+    pub fn wait(&self, millis: Option<u64>) {
         let room = &self.events[self.gathered.get()..];
-        match self.poller.borrow().wait(room, timeout, self.blocked_signal.get()) {
+        match self.poller.borrow().wait(room, millis, self.blocked_signal.get()) {
             Ok(count) => self.gathered.set(self.gathered.get() + count),
             Err(Error::EINTR) => {}
             Err(error) => {
@@ -339,8 +339,10 @@ fn relevant(reported: Ready, wanted: Ready) -> Option<Ready> {
     let ready = reported & (wanted | Ready::ERROR | Ready::HANGUP);
     if wanted.is_empty() || ready.is_empty() {
         None
-    } else if ready == Ready::ERROR || ready == Ready::HANGUP {
-        // The read or write that this prompts finds out what happened.
+    } else if ready.intersects(Ready::ERROR) {
+        // The read or write that this prompts finds out what happened. Urgent data would make it no error.
+        Some(ready | (wanted - Ready::URGENT))
+    } else if ready.intersects(Ready::HANGUP) {
         Some(ready | wanted)
     } else {
         Some(ready)

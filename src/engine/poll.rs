@@ -1,13 +1,17 @@
 //! The poll phase: waiting for descriptors, mail or the next timer, then delivering what came.
 
 use super::{Loop, Phase};
+use crate::abi::Error;
 use crate::handoff::{GLANCE, LONGEST_SPIN, has_core_beside, is_waiting_plainly};
 use crate::pool::{self, Pool};
 use crate::raw::Ptr;
-use crate::sys::clock;
+use crate::sys::clock::{self, NANOS_PER_MILLI};
+use crate::sys::time;
 
 const JOBS_WORTH_DOZING_FOR: usize = 8;
-const DOZE_NANOS: u64 = 200_000;
+const DOZE_MILLIS: u64 = 1;
+/// How long an event can go unnoticed while the loop naps.
+const LONGEST_NAP_NANOS: u64 = 100_000;
 
 impl Ptr<Loop> {
     /// With `may_sleep`, returns only once it has run a callback or a timer is due.
@@ -60,9 +64,31 @@ impl Ptr<Loop> {
         }
         // With every core taken, waking for each job would interrupt a worker each time.
         let dozing = !may_spin && had_mail && jobs >= JOBS_WORTH_DOZING_FOR && !is_waiting_plainly();
-        let timeout = deadline.map(|deadline| deadline.saturating_sub(clock::now()));
-        let timeout = timeout.into_iter().chain(dozing.then_some(DOZE_NANOS)).min();
-        mailbox.doorbell.sleep_unless(dozing, || mailbox.has_mail(), || io.wait(timeout));
+        let nanos_until = |deadline: u64| deadline.saturating_sub(clock::now());
+        let precise = resources.timers.next_precise().map(nanos_until);
+        if let Some(nanos @ 1..NANOS_PER_MILLI) = precise
+            && self.nap(nanos)
+        {
+            return;
+        }
+        let millis = [
+            deadline.map(|deadline| nanos_until(deadline).div_ceil(NANOS_PER_MILLI)),
+            precise.map(|nanos| (nanos / NANOS_PER_MILLI).max(1)),
+            dozing.then_some(DOZE_MILLIS),
+        ];
+        mailbox.doorbell.sleep_unless(
+            dozing,
+            || mailbox.has_mail(),
+            || io.wait(millis.into_iter().flatten().min()),
+        );
+    }
+
+    /// The poller counts in milliseconds, so the last fraction of one before a precise timer is slept apart
+    /// from it. Returns false if a sandbox refuses that.
+    fn nap(self, nanos: u64) -> bool {
+        let io = &self.resources().io;
+        io.wait(Some(0));
+        io.has_events() || matches!(time::nap(nanos.min(LONGEST_NAP_NANOS)), Ok(()) | Err(Error::EINTR))
     }
 
     /// Says whether mail or an event came.

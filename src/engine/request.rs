@@ -2,18 +2,18 @@
 
 use std::cell::Cell;
 use std::ptr::null_mut;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Loop;
 use crate::abi::RequestType;
 use crate::pool::Job;
-use crate::raw::{Link, Ptr, UserData, embeds};
+use crate::raw::{Guard, Link, List, Ptr, UserData, embeds, lock};
 
 #[repr(C)]
 pub struct Request {
     pub data: UserData,
     pub kind: RequestType,
     pub(super) cancelled: Cell<bool>,
-    pub(super) cancellable: Cell<bool>,
     outstanding: Link,
     /// Used by those that run on the pool.
     pub(super) job: Job,
@@ -29,30 +29,70 @@ impl Request {
             data: Cell::new(null_mut()),
             kind,
             cancelled: Cell::new(false),
-            cancellable: Cell::new(true),
             outstanding: Link::new(),
             job: Job::default(),
         }
     }
 
-    /// For a request that has done part of its work before it goes to the pool.
-    pub fn forbid_cancelling(&self) {
-        self.cancellable.set(false);
+    pub fn is_outstanding(&self) -> bool {
+        self.outstanding.is_linked()
     }
 }
 
-impl Ptr<Loop> {
+/// A loop's outstanding requests, locked.
+///
+/// Only the loop's thread may start a request. But addons call `uv_queue_work` and `uv_cancel` from their own
+/// threads and from jobs, and libuv survives that. So this, and the loop's count of jobs, are behind a lock.
+pub(super) struct Outstanding<'a> {
+    event_loop: &'a Loop,
+    list: Guard<'a, List<Request>>,
+}
+
+impl Outstanding<'_> {
+    #[inline]
+    pub fn add(&self, request: Ptr<Request>) {
+        self.list.push_back(request);
+        self.count(1);
+    }
+
+    #[inline]
+    pub fn remove(&self, request: Ptr<Request>) {
+        request.outstanding.unlink();
+        self.count(-1);
+    }
+
+    #[inline]
+    fn count(&self, change: i32) {
+        let count = &self.event_loop.active_requests;
+        count.store(count.load(Relaxed).wrapping_add_signed(change), Relaxed);
+    }
+}
+
+impl Loop {
+    #[inline]
+    pub(super) fn outstanding(&self) -> Outstanding<'_> {
+        Outstanding { event_loop: self, list: lock(&self.requests) }
+    }
+
+    pub(super) fn has_requests(&self) -> bool {
+        self.active_requests.load(Relaxed) > 0
+    }
+
+    /// Those that are waiting for their callbacks. None can start or end until the iterator is dropped.
+    pub fn requests(&self) -> impl Iterator<Item = Ptr<Request>> {
+        let list = lock(&self.requests);
+        std::iter::successors(list.front(), move |&request| list.after(request))
+    }
+
     /// The request is accepted, and keeps the loop alive until [`Self::end_request`].
     #[inline]
-    pub fn begin_request(self, request: Ptr<Request>) {
-        self.requests.push_back(request);
-        self.active_requests.set(self.active_requests.get() + 1);
+    pub fn begin_request(&self, request: Ptr<Request>) {
+        self.outstanding().add(request);
     }
 
     /// Called just before the request's callback.
     #[inline]
-    pub fn end_request(self, request: Ptr<Request>) {
-        request.outstanding.unlink();
-        self.active_requests.set(self.active_requests.get() - 1);
+    pub fn end_request(&self, request: Ptr<Request>) {
+        self.outstanding().remove(request);
     }
 }

@@ -62,7 +62,7 @@ impl Ptr<Loop> {
     }
 
     fn awaits_events(self) -> bool {
-        self.active_handles.get() > 0 || self.active_requests.get() > 0
+        self.active_handles.get() > 0 || self.has_requests()
     }
 
     fn has_work_in_hand(self) -> bool {

@@ -3,10 +3,11 @@
 //! # Safety
 //! Each function takes an export's arguments, under the contract in [`super`].
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_char, c_int, c_uint};
 
-use crate::abi::{Error, Result};
-use crate::raw::{CStruct, Ptr, Vacant};
+use crate::abi::{Error, Result, uv_buf_t};
+use crate::raw::{Buffer, CStruct, Ptr, Vacant};
+use crate::sys::MOST_BYTES;
 
 /// An initialised handle, request or loop. Null, on which libuv would crash, aborts with a message.
 #[inline]
@@ -34,6 +35,17 @@ pub unsafe fn vacant<C: CStruct>(pointer: *mut C) -> Result<Vacant<C::Inner>> {
 
 pub unsafe fn c_str<'a>(text: *const c_char) -> Option<&'a CStr> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })
+}
+
+/// The buffers of a write or a datagram. libuv takes a larger count or size for a negative number passed by mistake.
+#[inline]
+pub unsafe fn to_write<'a>(bufs: *const uv_buf_t, nbufs: c_uint) -> Result<&'a [Buffer]> {
+    const MOST_BUFFERS: c_uint = 1 << 20;
+    if bufs.is_null() || !(1..=MOST_BUFFERS).contains(&nbufs) {
+        return Err(Error::EINVAL);
+    }
+    let buffers = unsafe { Buffer::slice(bufs, nbufs as usize) };
+    if Buffer::total_len(buffers) <= MOST_BYTES { Ok(buffers) } else { Err(Error::EINVAL) }
 }
 
 /// Runs `body`, and returns zero or its error's code.

@@ -14,7 +14,7 @@ layout!(uv_getnameinfo_t => NameLookup { r#loop: event_loop, flags: flags, host:
 /// getaddrinfo(3) on the pool, or at once if `cb` is NULL. `node` is UTF-8. Free the result, which is
 /// also in `req->addrinfo`, with `uv_freeaddrinfo`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_getaddrinfo(
+pub unsafe extern "C-unwind" fn uv_getaddrinfo(
     r#loop: *mut uv_loop_t,
     req: *mut uv_getaddrinfo_t,
     cb: uv_getaddrinfo_cb,
@@ -38,7 +38,7 @@ pub unsafe extern "C" fn uv_freeaddrinfo(addresses: *mut addrinfo) {
 
 /// getnameinfo(3) on the pool, or at once if `cb` is NULL. The names are left in `req`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_getnameinfo(
+pub unsafe extern "C-unwind" fn uv_getnameinfo(
     r#loop: *mut uv_loop_t,
     req: *mut uv_getnameinfo_t,
     cb: uv_getnameinfo_cb,

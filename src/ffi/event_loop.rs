@@ -12,6 +12,7 @@ use crate::abi::*;
 use crate::engine::Loop;
 use crate::monitor;
 use crate::raw::alloc::try_box;
+use crate::sys::thread::uncancellable;
 
 layout!(uv_loop_t => Loop {
     data: data,
@@ -38,7 +39,8 @@ pub unsafe extern "C" fn uv_loop_init(r#loop: *mut uv_loop_t) -> c_int {
     status(|| Loop::init(unsafe { vacant(r#loop) }?).map(monitor::publish_if_asked))
 }
 
-/// Frees what the loop holds, or gives `UV_EBUSY` while it has a handle, request or task.
+/// Frees what the loop holds, or gives `UV_EBUSY` while it has a handle, request or task, and
+/// once it is closed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_loop_close(r#loop: *mut uv_loop_t) -> c_int {
     status(|| {
@@ -109,7 +111,7 @@ pub unsafe extern "C" fn uv_loop_configure(
 /// Makes a loop usable in a forked child. Call it before anything else on the loop.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_loop_fork(r#loop: *mut uv_loop_t) -> c_int {
-    status(|| unsafe { object(r#loop) }.after_fork())
+    status(|| uncancellable(|| unsafe { object(r#loop) }.after_fork()))
 }
 
 /// Runs the loop. Returns zero if nothing keeps it alive any more.

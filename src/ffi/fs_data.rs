@@ -17,7 +17,7 @@ unsafe fn buffers<'a>(bufs: *const uv_buf_t, count: c_uint) -> &'a [Buffer] {
 
 /// Opens a file, close-on-exec. The result is its descriptor.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_fs_open(
+pub unsafe extern "C-unwind" fn uv_fs_open(
     r#loop: *mut uv_loop_t,
     req: *mut uv_fs_t,
     path: *const c_char,
@@ -31,7 +31,7 @@ pub unsafe extern "C" fn uv_fs_open(
 
 /// Closes a descriptor.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_fs_close(
+pub unsafe extern "C-unwind" fn uv_fs_close(
     r#loop: *mut uv_loop_t,
     req: *mut uv_fs_t,
     file: uv_file,
@@ -42,7 +42,7 @@ pub unsafe extern "C" fn uv_fs_close(
 
 /// Reads once into `bufs`. A negative `offset` stands for the file position.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_fs_read(
+pub unsafe extern "C-unwind" fn uv_fs_read(
     r#loop: *mut uv_loop_t,
     req: *mut uv_fs_t,
     file: uv_file,
@@ -57,7 +57,7 @@ pub unsafe extern "C" fn uv_fs_read(
 
 /// Writes all of `bufs`, unless an error stops it. A negative `offset` stands for the file position.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_fs_write(
+pub unsafe extern "C-unwind" fn uv_fs_write(
     r#loop: *mut uv_loop_t,
     req: *mut uv_fs_t,
     file: uv_file,
@@ -72,7 +72,7 @@ pub unsafe extern "C" fn uv_fs_write(
 
 /// Sets a file's length.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_fs_ftruncate(
+pub unsafe extern "C-unwind" fn uv_fs_ftruncate(
     r#loop: *mut uv_loop_t,
     req: *mut uv_fs_t,
     file: uv_file,
@@ -85,7 +85,7 @@ pub unsafe extern "C" fn uv_fs_ftruncate(
 
 /// Flushes a file's data and metadata to its device.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_fs_fsync(
+pub unsafe extern "C-unwind" fn uv_fs_fsync(
     r#loop: *mut uv_loop_t,
     req: *mut uv_fs_t,
     file: uv_file,
@@ -96,7 +96,7 @@ pub unsafe extern "C" fn uv_fs_fsync(
 
 /// Flushes a file's data, and only the metadata needed to read it back.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_fs_fdatasync(
+pub unsafe extern "C-unwind" fn uv_fs_fdatasync(
     r#loop: *mut uv_loop_t,
     req: *mut uv_fs_t,
     file: uv_file,
@@ -107,7 +107,7 @@ pub unsafe extern "C" fn uv_fs_fdatasync(
 
 /// Copies up to `length` bytes to the position of `out_fd`. The result is their number.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_fs_sendfile(
+pub unsafe extern "C-unwind" fn uv_fs_sendfile(
     r#loop: *mut uv_loop_t,
     req: *mut uv_fs_t,
     out_fd: uv_file,
@@ -122,7 +122,7 @@ pub unsafe extern "C" fn uv_fs_sendfile(
 
 /// Copies a file's content and mode. `flags` are `UV_FS_COPYFILE_*`. A partial copy is removed.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_fs_copyfile(
+pub unsafe extern "C-unwind" fn uv_fs_copyfile(
     r#loop: *mut uv_loop_t,
     req: *mut uv_fs_t,
     path: *const c_char,

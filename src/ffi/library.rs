@@ -37,7 +37,7 @@ pub unsafe extern "C" fn uv_replace_allocator(
     0
 }
 
-/// Waits for the pool's jobs and ends its threads. This also happens when the process exits.
+/// Waits for the pool's jobs and ends its threads. So does `exit`, except for blocked reads.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_library_shutdown() {
     if let Some(pool) = Pool::if_created() {
@@ -48,7 +48,15 @@ pub extern "C" fn uv_library_shutdown() {
 
 #[used]
 #[unsafe(link_section = ".fini_array")]
-static AT_EXIT: extern "C" fn() = uv_library_shutdown;
+static AT_EXIT: extern "C" fn() = {
+    extern "C" fn shut_down() {
+        if let Some(pool) = Pool::if_created() {
+            pool.shut_down_at_exit();
+        }
+        title::release();
+    }
+    shut_down
+};
 
 /// A panic is a bug in the library. It must not unwind into C, which could catch it and carry on.
 #[cfg(not(test))]

@@ -11,7 +11,7 @@
 //!   keeps the contract of [`crate::raw`].
 //! - A callback has the declared type.
 //!
-//! An export that can run a callback is `extern "C-unwind"`.
+//! An export that can run a callback, or in which `pthread_cancel` can end the thread, is `extern "C-unwind"`.
 
 #![allow(clippy::undocumented_unsafe_blocks)]
 

@@ -42,7 +42,7 @@ pub unsafe extern "C" fn uv_pipe_bind2(
 
 /// Starts connecting to a path. Every failure is reported to `cb`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_pipe_connect(
+pub unsafe extern "C-unwind" fn uv_pipe_connect(
     req: *mut uv_connect_t,
     pipe: *mut uv_pipe_t,
     name: *const c_char,
@@ -55,7 +55,7 @@ pub unsafe extern "C" fn uv_pipe_connect(
 
 /// Starts connecting to a name, given as for `uv_pipe_bind2`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_pipe_connect2(
+pub unsafe extern "C-unwind" fn uv_pipe_connect2(
     req: *mut uv_connect_t,
     pipe: *mut uv_pipe_t,
     name: *const c_char,

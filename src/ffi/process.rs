@@ -6,6 +6,7 @@ use super::layout::layout;
 use crate::abi::*;
 use crate::handles::process::{Process, Stdio};
 use crate::sys::process::{self, Command, Strings};
+use crate::sys::thread::uncancellable;
 
 layout!(uv_process_t => Process { exit_cb: on_exit, pid: pid });
 
@@ -20,7 +21,8 @@ pub unsafe extern "C" fn uv_spawn(
         let options = options.as_ref().ok_or(Error::EINVAL)?;
         let request = command(options)
             .and_then(|command| Ok((command, containers(options)?.iter().map(|it| stdio(it)))));
-        Process::spawn(object(r#loop), vacant(process)?, options.exit_cb, request)
+        let (event_loop, place) = (object(r#loop), vacant(process)?);
+        uncancellable(|| Process::spawn(event_loop, place, options.exit_cb, request))
     })
 }
 

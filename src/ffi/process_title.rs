@@ -6,7 +6,7 @@ use super::output::TextOutput;
 use crate::abi::*;
 use crate::host::title;
 use crate::raw::Arguments;
-use crate::raw::alloc::try_c_string;
+use crate::raw::alloc::{try_c_string, with_system_allocator};
 
 /// Takes the memory of `main`'s arguments for the process title. Use the returned copy from then on.
 #[unsafe(no_mangle)]
@@ -14,7 +14,9 @@ pub unsafe extern "C" fn uv_setup_args(argc: c_int, argv: *mut *mut c_char) -> *
     if argc <= 0 || argv.is_null() {
         return argv;
     }
-    unsafe { Arguments::take_over(slice::from_raw_parts(argv, argc as usize)) }.map_or(argv, title::adopt)
+    // The copy is freed at exit, when the program's allocator may be gone.
+    with_system_allocator(|| unsafe { Arguments::take_over(slice::from_raw_parts(argv, argc as usize)) })
+        .map_or(argv, title::adopt)
 }
 
 /// Copies the title. `UV_ENOBUFS` if it does not fit in `size` bytes, or before `uv_setup_args`.

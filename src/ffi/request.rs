@@ -6,6 +6,10 @@ use super::layout::layout;
 use crate::abi::*;
 use crate::engine::Request;
 use crate::handles::stream::Write;
+use crate::requests::dns::{AddressLookup, NameLookup};
+use crate::requests::fs::FsRequest;
+use crate::requests::random::Random;
+use crate::requests::work::Work;
 
 layout!(uv_req_t => Request { data: data, r#type: kind });
 
@@ -13,10 +17,17 @@ layout!(uv_req_t => Request { data: data, r#type: kind });
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_cancel(req: *mut uv_req_t) -> c_int {
     let request = unsafe { object(req) };
-    status(|| match request.kind {
-        RequestType::UV_WRITE => request.owner::<Write>().cancel(),
-        _ => request.cancel(),
-    })
+    let event_loop = match request.kind {
+        RequestType::UV_WRITE => return status(|| request.owner::<Write>().cancel()),
+        RequestType::UV_FS => request.owner::<FsRequest>().event_loop,
+        RequestType::UV_WORK => Some(request.owner::<Work>().event_loop),
+        RequestType::UV_GETADDRINFO => request.owner::<AddressLookup>().event_loop,
+        RequestType::UV_GETNAMEINFO => request.owner::<NameLookup>().event_loop,
+        RequestType::UV_RANDOM => Some(request.owner::<Random>().event_loop),
+        _ => return Error::EINVAL.code(),
+    };
+    // The loop of a request that has finished may be gone.
+    status(|| event_loop.filter(|_| request.is_outstanding()).ok_or(Error::EBUSY)?.cancel_job(request))
 }
 
 /// The size of that type's struct, or `(size_t) -1`.

@@ -1,11 +1,10 @@
 use std::ffi::{c_char, c_int, c_uint};
 
-use super::convert::{nullable, number, object, required, status, vacant};
+use super::convert::{nullable, number, object, required, status, to_write, vacant};
 use super::layout::layout;
 use crate::abi::*;
 use crate::engine::Flags;
 use crate::handles::stream::{Connect, Shutdown, Stream, Write};
-use crate::raw::Buffer;
 
 layout!(uv_stream_t => Stream {
     write_queue_size: write_queue_size,
@@ -54,7 +53,7 @@ pub unsafe extern "C" fn uv_read_stop(stream: *mut uv_stream_t) -> c_int {
 
 /// Writes the buffers in order. Their bytes must stay valid until `cb`; the array need not.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_write(
+pub unsafe extern "C-unwind" fn uv_write(
     req: *mut uv_write_t,
     stream: *mut uv_stream_t,
     bufs: *const uv_buf_t,
@@ -66,7 +65,7 @@ pub unsafe extern "C" fn uv_write(
 
 /// As `uv_write`, and passes `send_handle`, a TCP, pipe or UDP handle, over an IPC pipe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_write2(
+pub unsafe extern "C-unwind" fn uv_write2(
     req: *mut uv_write_t,
     stream: *mut uv_stream_t,
     bufs: *const uv_buf_t,
@@ -88,7 +87,7 @@ pub unsafe extern "C" fn uv_write_nwritten(req: *const uv_write_t) -> usize {
 
 /// Writes what fits without queuing. Returns the number of bytes, or `UV_EAGAIN`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_try_write(
+pub unsafe extern "C-unwind" fn uv_try_write(
     stream: *mut uv_stream_t,
     bufs: *const uv_buf_t,
     nbufs: c_uint,
@@ -98,7 +97,7 @@ pub unsafe extern "C" fn uv_try_write(
 
 /// As `uv_try_write`, and passes `send_handle` as `uv_write2` does.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_try_write2(
+pub unsafe extern "C-unwind" fn uv_try_write2(
     stream: *mut uv_stream_t,
     bufs: *const uv_buf_t,
     nbufs: c_uint,
@@ -109,15 +108,6 @@ pub unsafe extern "C" fn uv_try_write2(
         // The kernel writes less than 2 GiB at a time.
         object(stream).try_write(to_write(bufs, nbufs)?, passed).map(|count| count as c_int)
     })
-}
-
-/// libuv takes a larger count for a negative number passed by mistake.
-unsafe fn to_write<'a>(bufs: *const uv_buf_t, nbufs: c_uint) -> Result<&'a [Buffer]> {
-    const MOST_BUFFERS: c_uint = 1 << 20;
-    if bufs.is_null() || !(1..=MOST_BUFFERS).contains(&nbufs) {
-        return Err(Error::EINVAL);
-    }
-    Ok(unsafe { Buffer::slice(bufs, nbufs as usize) })
 }
 
 /// Ends the writing side once the queued writes are done.

@@ -69,7 +69,7 @@ pub unsafe extern "C" fn uv_tcp_bind(tcp: *mut uv_tcp_t, address: *const sockadd
 
 /// Starts connecting.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_tcp_connect(
+pub unsafe extern "C-unwind" fn uv_tcp_connect(
     req: *mut uv_connect_t,
     tcp: *mut uv_tcp_t,
     address: *const sockaddr,

@@ -6,6 +6,7 @@ use super::output::store;
 use crate::abi::*;
 use crate::handles::tty::{self, Mode, Tty};
 use crate::sys::terminal;
+use crate::sys::thread::uncancellable;
 
 layout!(uv_tty_t => Tty {});
 
@@ -17,7 +18,7 @@ pub unsafe extern "C" fn uv_tty_init(
     fd: uv_file,
     _readable: c_int,
 ) -> c_int {
-    status(|| unsafe { Tty::init(object(r#loop), vacant(tty)?, fd) })
+    status(|| uncancellable(|| unsafe { Tty::init(object(r#loop), vacant(tty)?, fd) }))
 }
 
 /// Switches between the normal, raw and binary modes.

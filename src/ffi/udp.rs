@@ -2,12 +2,11 @@ use std::ffi::{c_char, c_int, c_uint};
 
 use libc::sockaddr;
 
-use super::convert::{c_str, number, object, status, vacant};
+use super::convert::{c_str, number, object, status, to_write, vacant};
 use super::layout::layout;
 use super::socket::store_address;
 use crate::abi::*;
 use crate::handles::udp::{Datagram, SendRequest, Udp};
-use crate::raw::Buffer;
 use crate::sys::address::SocketAddress;
 
 layout!(uv_udp_t => Udp {
@@ -22,7 +21,7 @@ layout!(uv_udp_send_t => SendRequest { handle: udp, cb: on_sent });
 unsafe fn datagram<'a>(bufs: *const uv_buf_t, nbufs: c_uint, addr: *const sockaddr) -> Result<Datagram<'a>> {
     let destination =
         (!addr.is_null()).then(|| unsafe { SocketAddress::from_any_family(addr) }).transpose()?;
-    Ok(Datagram { buffers: unsafe { Buffer::slice(bufs, nbufs as usize) }, destination })
+    Ok(Datagram { buffers: unsafe { to_write(bufs, nbufs) }?, destination })
 }
 
 /// Prepares a handle whose socket is made when it is first needed.
@@ -57,7 +56,7 @@ pub unsafe extern "C" fn uv_udp_bind(udp: *mut uv_udp_t, addr: *const sockaddr, 
 
 /// Makes `addr` the only peer, or disconnects if it is NULL.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_udp_connect(udp: *mut uv_udp_t, addr: *const sockaddr) -> c_int {
+pub unsafe extern "C-unwind" fn uv_udp_connect(udp: *mut uv_udp_t, addr: *const sockaddr) -> c_int {
     let udp = unsafe { object(udp) };
     status(|| {
         if addr.is_null() {
@@ -152,7 +151,7 @@ pub unsafe extern "C" fn uv_udp_set_ttl(udp: *mut uv_udp_t, ttl: c_int) -> c_int
 
 /// Sends `bufs` as one datagram; their bytes must last until `cb`. `addr` is NULL when connected.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_udp_send(
+pub unsafe extern "C-unwind" fn uv_udp_send(
     req: *mut uv_udp_send_t,
     udp: *mut uv_udp_t,
     bufs: *const uv_buf_t,
@@ -165,7 +164,7 @@ pub unsafe extern "C" fn uv_udp_send(
 
 /// Sends one datagram now and returns its length, or gives `UV_EAGAIN`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_udp_try_send(
+pub unsafe extern "C-unwind" fn uv_udp_try_send(
     udp: *mut uv_udp_t,
     bufs: *const uv_buf_t,
     nbufs: c_uint,
@@ -177,7 +176,7 @@ pub unsafe extern "C" fn uv_udp_try_send(
 /// Sends up to `count` datagrams now, from a handle that has its socket, and returns how many. `flags`
 /// must be zero.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_udp_try_send2(
+pub unsafe extern "C-unwind" fn uv_udp_try_send2(
     udp: *mut uv_udp_t,
     count: c_uint,
     bufs: *mut *mut uv_buf_t,

@@ -136,7 +136,7 @@ impl HandleKind for Lookout {
     fn close(lookout: Ptr<Self>) {
         lookout.part::<TimerEntry>().cancel();
         // A look that has begun comes back by itself.
-        _ = lookout.part::<Request>().cancel();
+        _ = lookout.poll.handle.event_loop.cancel_job(lookout.part());
     }
 }
 
@@ -161,8 +161,10 @@ impl PoolRequest for Lookout {
                 Self::fire(lookout);
             }
             None => {
-                lookout
-                    .conclude(lookout.seen.get(), since.map_or(0, |since| handle.event_loop.now() - since));
+                lookout.conclude(
+                    lookout.seen.get(),
+                    since.map_or(0, |since| handle.event_loop.now().saturating_sub(since)),
+                );
             }
         }
     }

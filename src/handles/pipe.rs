@@ -1,19 +1,21 @@
 //! Pipes, FIFOs and Unix domain sockets.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{c_int, c_uint};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 
 use super::stream::{Connect, DUPLEX, Stream, StreamKind, directions_of};
 use crate::abi::*;
 use crate::engine::{Flags, Handle, Loop};
-use crate::raw::{CText, Ptr, Vacant, embeds};
+use crate::raw::{CText, Owned, Ptr, Vacant, embeds};
 use crate::sys::address::{LOCAL_NAME_CAPACITY, SocketAddress};
 use crate::sys::{self, file_status, fs, socket};
 
 #[repr(C)]
 pub struct Pipe {
     pub stream: Stream,
+    /// Descriptors that came over an IPC pipe, behind the stream's first.
+    pub(super) later_arrivals: Owned<RefCell<Vec<OwnedFd>>>,
     /// Not zero if handles can be passed over it.
     pub ipc: Cell<c_int>,
     /// The file that `bind` made, which closing removes.
@@ -26,7 +28,10 @@ embeds!(Pipe, stream.handle: Handle);
 impl Pipe {
     pub fn init(event_loop: Ptr<Loop>, place: Vacant<Self>, ipc: c_int) {
         let stream = Stream::new(Handle::new::<Self>(event_loop));
-        event_loop.adopt(place, Self { stream, ipc: Cell::new(ipc), bound_path: Cell::default() });
+        event_loop.adopt(
+            place,
+            Self { stream, later_arrivals: Owned::empty(), ipc: Cell::new(ipc), bound_path: Cell::default() },
+        );
     }
 
     pub fn is_ipc(&self) -> bool {
@@ -137,6 +142,7 @@ impl StreamKind for Pipe {
     fn before_closing(&self) {
         // Afterwards the name could be another server's.
         self.remove_bound_file();
+        self.later_arrivals.take();
     }
 }
 

@@ -192,7 +192,7 @@ impl Ptr<Signals> {
     fn notify_due(self) {
         while let Some(signal) = self.due.pop_front() {
             match signal.span.get() {
-                Span::Lasting => self.waiting.push_back(signal),
+                Span::Lasting | Span::ForChildren => self.waiting.push_back(signal),
                 Span::Once => self.spent.push_back(signal),
             }
             (signal.notify)(signal);

@@ -1,5 +1,6 @@
 //! TCP listeners and connections.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_uint};
 use std::os::fd::RawFd;
 
@@ -13,9 +14,8 @@ use crate::sys::address::SocketAddress;
 use crate::sys::socket::set_option;
 use crate::sys::{self, socket};
 
-// Options that may be set before there is a socket.
+/// It may be set before there is a socket.
 const NO_DELAY: Flags = Flags(0x100_0000);
-const KEEP_ALIVE: Flags = Flags(0x200_0000);
 
 /// Seconds before the first probe, seconds between probes, and how many may go unanswered.
 #[derive(Clone, Copy)]
@@ -46,6 +46,8 @@ impl KeepAlive {
 #[repr(C)]
 pub struct Tcp {
     pub stream: Stream,
+    /// A [`KeepAlive`] for the socket to come. No valid number needs more than 16 bits.
+    keep_alive: Cell<Option<[u16; 3]>>,
 }
 
 embeds!(Tcp, stream: Stream);
@@ -54,7 +56,7 @@ embeds!(Tcp, stream.handle: Handle);
 impl Tcp {
     /// With `AF_UNSPEC`, the socket is made when an address shows its family.
     pub fn init(event_loop: Ptr<Loop>, place: Vacant<Self>, family: c_int) -> Result<()> {
-        let tcp = Self { stream: Stream::new(Handle::new::<Self>(event_loop)) };
+        let tcp = Self { stream: Stream::new(Handle::new::<Self>(event_loop)), keep_alive: Cell::new(None) };
         match family {
             libc::AF_UNSPEC => {}
             libc::AF_INET | libc::AF_INET6 => drop(tcp.socket(family)?),
@@ -70,13 +72,15 @@ impl Tcp {
         self.stream.fd().or_else(create)
     }
 
-    pub(super) fn apply_remembered_options(handle: &Handle, fd: RawFd) -> Result<()> {
-        if handle.has(NO_DELAY) {
+    pub(super) fn apply_remembered_options(&self, fd: RawFd) -> Result<()> {
+        if self.stream.handle.has(NO_DELAY) {
             set_option(fd, IPPROTO_TCP, libc::TCP_NODELAY, 1)?;
         }
-        if handle.has(KEEP_ALIVE) {
-            // As in libuv, the handle has no room to remember the timing.
-            KeepAlive::apply(Some(KeepAlive::after(60)), fd)?;
+        if let Some([idle, interval, probes]) = self.keep_alive.get().map(|numbers| numbers.map(c_uint::from))
+        {
+            // libuv forgets the numbers and takes a minute, so bad ones must not fail the connection.
+            KeepAlive::apply(Some(KeepAlive { idle, interval, probes }), fd)
+                .or_else(|_| KeepAlive::apply(Some(KeepAlive::after(60)), fd))?;
         }
         Ok(())
     }
@@ -97,7 +101,8 @@ impl Tcp {
         if let Ok(fd) = self.stream.fd() {
             KeepAlive::apply(setting, fd)?;
         }
-        self.stream.handle.set(KEEP_ALIVE, setting.is_some());
+        let narrow = |number: c_uint| number.try_into().unwrap_or(u16::MAX);
+        self.keep_alive.set(setting.map(|it| [it.idle, it.interval, it.probes].map(narrow)));
         Ok(())
     }
 

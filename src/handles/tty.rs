@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::os::fd::{AsRawFd, IntoRawFd, RawFd};
 
-use super::stream::{BLOCKING_WRITES, MADE_HERE, MAY_WAIT, Stream, StreamKind, directions_of};
+use super::stream::{BLOCKING_WRITES, MADE_HERE, Stream, StreamKind, directions_of};
 use crate::abi::*;
 use crate::engine::{Handle, Loop};
 use crate::raw::{Ptr, Vacant, embeds};
@@ -108,7 +108,7 @@ fn open_terminal(stream: &Stream, fd: RawFd) -> Result<()> {
             Ok(())
         }
         Err(_) if access == libc::O_RDONLY => stream.open_nonblocking(fd, directions),
-        Err(_) => stream.open(fd, directions | BLOCKING_WRITES | MAY_WAIT),
+        Err(_) => stream.open(fd, directions | BLOCKING_WRITES),
     }
 }
 

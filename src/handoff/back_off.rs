@@ -1,4 +1,4 @@
-//! How many chances to yield the core a thread passes up, once yielding has not paid.
+//! Exponential back-off: after a useless yield, skip the next N.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;

@@ -23,7 +23,7 @@ impl GiveWay {
         let started_at = clock::now();
         std::thread::yield_now();
         let batch = queued();
-        self.settle(batch, clock::now() - started_at);
+        self.settle(batch, clock::now().saturating_sub(started_at));
         batch > 0
     }
 

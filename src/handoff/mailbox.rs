@@ -1,18 +1,19 @@
 //! The part of a loop that other threads post to.
 
 use super::doorbell::Doorbell;
-use super::{CacheLine, Whereabouts};
+use super::{CacheLine, LastCpu};
 use crate::raw::atomic::{Inbox, Letter};
-use crate::raw::sync::{AtomicUsize, Ordering, yield_now};
-use crate::raw::{Owned, Ptr};
+use crate::raw::sync::{AtomicUsize, Ordering};
+use crate::raw::{Owned, Ptr, tsan};
 use crate::sys::Waker;
+use crate::sys::time::wait_until;
 
 pub struct Mailbox {
     pub finished_jobs: Inbox,
     pub wakeups: Inbox,
     pub doorbell: Doorbell,
     /// Whoever last found an inbox empty.
-    pub sender: Whereabouts,
+    pub sender: LastCpu,
     waker: Owned<Waker>,
     /// Workers inside [`Self::return_job`]. A loop can finish their jobs and close before they leave.
     visitors: CacheLine<AtomicUsize>,
@@ -24,7 +25,7 @@ impl Mailbox {
             finished_jobs: Inbox::default(),
             wakeups: Inbox::default(),
             doorbell: Doorbell::default(),
-            sender: Whereabouts::default(),
+            sender: LastCpu::default(),
             waker: Owned::new(waker),
             visitors: CacheLine(AtomicUsize::new(0)),
         }
@@ -37,6 +38,7 @@ impl Mailbox {
     pub fn return_job(&self, job: Ptr<Letter>, more_will_follow: impl FnOnce() -> bool) {
         self.visitors.0.fetch_add(1, Ordering::Relaxed);
         self.post(&self.finished_jobs, job, more_will_follow);
+        tsan::release(&self.visitors);
         self.visitors.0.fetch_sub(1, Ordering::Release);
     }
 
@@ -63,9 +65,8 @@ impl Mailbox {
     }
 
     pub fn wait_for_visitors(&self) {
-        while self.visitors.0.load(Ordering::Acquire) != 0 {
-            yield_now();
-        }
+        wait_until(|| self.visitors.0.load(Ordering::Acquire) == 0);
+        tsan::acquire(&self.visitors);
     }
 
     pub fn reset_after_fork(&self, waker: Box<Waker>) {

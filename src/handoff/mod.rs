@@ -7,12 +7,12 @@ mod mailbox;
 mod send_state;
 mod spin;
 
-pub use back_off::{BackOff, LONGEST_TURN_NANOS};
+use back_off::{BackOff, LONGEST_TURN_NANOS};
 pub use give_way::GiveWay;
 pub use mailbox::Mailbox;
 pub use send_state::SendState;
 pub use spin::{
-    GLANCE, LONGEST_SPIN, Spinner, Whereabouts, has_core_beside, has_one_core, is_waiting_plainly,
+    GLANCE, LONGEST_SPIN, LastCpu, Spinner, cores, has_core_beside, has_one_core, is_waiting_plainly,
 };
 
 /// Keeps a value off the cache lines of its neighbours, and of the lines prefetched with them.

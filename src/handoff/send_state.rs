@@ -8,7 +8,9 @@
 //! handle pending; the loop clears that and then fences before the callback. So the callback sees
 //! those writes.
 
-use crate::raw::sync::{AtomicU32, Ordering, fence, yield_now};
+use crate::raw::sync::{AtomicU32, Ordering, fence};
+use crate::raw::tsan;
+use crate::sys::time::wait_until;
 
 const PENDING: u32 = 1;
 const CLOSED: u32 = 2;
@@ -25,10 +27,12 @@ impl Default for SendState {
 impl SendState {
     /// Runs `post` unless the handle is pending or closed. Safe in a signal handler.
     pub fn send(&self, post: impl FnOnce()) {
+        tsan::release(self);
         fence(Ordering::SeqCst);
         let claim = |state| (state & (PENDING | CLOSED) == 0).then_some(state + PENDING + ONE_SENDER);
         if self.0.fetch_update(Ordering::Acquire, Ordering::Relaxed, claim).is_ok() {
             post();
+            tsan::release(self);
             self.0.fetch_sub(ONE_SENDER, Ordering::Release);
         }
     }
@@ -37,16 +41,15 @@ impl SendState {
     pub fn acknowledge(&self) {
         self.0.fetch_and(!PENDING, Ordering::Release);
         fence(Ordering::SeqCst);
+        tsan::acquire(self);
     }
 
     /// Returns, once no sender is left, whether the handle is pending.
     pub fn close(&self) -> bool {
-        let mut state = self.0.fetch_or(CLOSED, Ordering::Acquire);
-        while state >= ONE_SENDER {
-            yield_now();
-            state = self.0.load(Ordering::Acquire);
-        }
-        state & PENDING != 0
+        let was_pending = self.0.fetch_or(CLOSED, Ordering::Acquire) & PENDING != 0;
+        wait_until(|| self.0.load(Ordering::Acquire) < ONE_SENDER);
+        tsan::acquire(self);
+        was_pending
     }
 
     /// Forgets a pending send and any senders, which a forked child does not have.

@@ -11,11 +11,13 @@ use std::hint::spin_loop;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize};
 
+use crate::host::capacity;
 use crate::sys::{self, clock, settings};
 
 // In nanoseconds. The longest spin outlasts the waking of a thread in a virtual machine.
 pub const LONGEST_SPIN: u32 = 80_000;
 pub const GLANCE: u32 = 10_000;
+const SHORTEST_ROUND: u32 = 10;
 const COST_OF_A_SLEEP: u32 = 20_000;
 const MOST_CREDIT: u32 = 8 * LONGEST_SPIN;
 const CREDIT_FOR_A_TRY: u32 = 3 * LONGEST_SPIN;
@@ -26,12 +28,14 @@ const LONGEST_BACK_OFF: u32 = 256;
 
 const UNKNOWN: usize = usize::MAX;
 
-/// How many threads can run at once, or zero if spinning is turned off.
-fn cores() -> usize {
+/// How many threads can run at once, or zero if spinning is turned off. Spinning uses up a cgroup's CPU
+/// quota like any other work, so the quota counts.
+pub fn cores() -> usize {
     static CORES: AtomicUsize = AtomicUsize::new(UNKNOWN);
     let mut cores = CORES.load(Relaxed);
     if cores == UNKNOWN {
-        cores = if settings::switch(c"GYRE_SPIN") == Some(false) { 0 } else { sys::usable_cpus() };
+        let is_off = settings::is_plain() || settings::switch(c"GYRE_SPIN") == Some(false);
+        cores = if is_off { 0 } else { capacity::parallelism() as usize };
         CORES.store(cores, Relaxed);
     }
     cores
@@ -46,21 +50,21 @@ pub fn has_one_core() -> bool {
     cores() == 1
 }
 
-/// `GYRE_SPIN=0` asks for plain sleeps and prompt wake-ups.
+/// `GYRE_SPIN=0` and `GYRE_PLAIN=1` ask for plain sleeps and prompt wake-ups.
 pub fn is_waiting_plainly() -> bool {
     cores() == 0
 }
 
 /// The core on which the other thread was last seen. It cannot answer while we spin there.
-pub struct Whereabouts(AtomicI32);
+pub struct LastCpu(AtomicI32);
 
-impl Default for Whereabouts {
+impl Default for LastCpu {
     fn default() -> Self {
         Self(AtomicI32::new(-1))
     }
 }
 
-impl Whereabouts {
+impl LastCpu {
     /// Safe in a signal handler.
     pub fn note_here(&self) {
         let here = sys::preserving_errno(sys::current_cpu).unwrap_or(-1);
@@ -132,11 +136,12 @@ impl Spinner {
 
 /// Returns whether it arrived, and the nanoseconds spent. Any beyond `patience` were spent preempted.
 fn spin(patience: u32, deadline: u64, mut arrived: impl FnMut() -> bool) -> (bool, u32) {
-    let started_at = clock::now();
-    let mut spent = 0;
+    let (started_at, mut spent) = (clock::now(), 0);
     while !arrived() {
         let now = clock::now();
-        spent = (now - started_at).min(patience.into()) as u32;
+        // Each round counts for something, so that the spin ends even if the clock stands still.
+        spent =
+            now.saturating_sub(started_at).max(u64::from(spent + SHORTEST_ROUND)).min(patience.into()) as u32;
         if spent == patience || now >= deadline {
             return (false, spent);
         }

@@ -12,13 +12,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::handoff::Whereabouts;
-use crate::raw::sync::{AtomicU64, Condvar, Mutex, MutexGuard, Ordering, fence_after_update};
-
-/// Locks a mutex that no panic can poison, because a panic aborts.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
+use crate::handoff::LastCpu;
+use crate::raw::lock;
+use crate::raw::sync::{AtomicU64, Condvar, Mutex, Ordering, fence_after_update};
 
 // Three 16-bit counts in one word.
 const SEARCHING: u64 = 1;
@@ -31,22 +27,17 @@ fn count(state: u64, unit: u64) -> usize {
 
 /// Where one worker sleeps.
 #[derive(Default)]
-pub struct Bed {
-    index: usize,
+pub struct Parker {
     woken: Mutex<bool>,
     alarm: Condvar,
-    pub waker: Whereabouts,
+    pub waker: LastCpu,
 }
 
-impl Bed {
-    pub fn of(index: usize) -> Self {
-        Self { index, ..Self::default() }
-    }
-
+impl Parker {
     fn sleep(&self) {
         let mut woken = lock(&self.woken);
         while !std::mem::take(&mut *woken) {
-            woken = self.alarm.wait(woken).unwrap_or_else(std::sync::PoisonError::into_inner);
+            woken = woken.wait(&self.alarm);
         }
     }
 
@@ -60,9 +51,9 @@ impl Bed {
 #[derive(Default)]
 pub struct Idle {
     state: AtomicU64,
-    /// Woken in turn, because programs expect a series of jobs to reach every thread sooner or later.
-    /// Only a lead goes to the front.
-    sleepers: Mutex<VecDeque<Arc<Bed>>>,
+    /// Woken in turn, because programs that set up each thread from a job
+    /// expect a series of jobs to reach every thread sooner or later.
+    sleepers: Mutex<VecDeque<Arc<Parker>>>,
 }
 
 impl Idle {
@@ -101,29 +92,24 @@ impl Idle {
     }
 
     fn wake_one(&self) {
-        self.wake_next_if(|_| self.lacks_searcher());
-    }
-
-    /// Wakes the sleeper whose turn it is, if `wanted` accepts its index.
-    pub fn wake_next_if(&self, wanted: impl FnOnce(usize) -> bool) {
         let mut sleepers = lock(&self.sleepers);
-        if let Some(bed) = sleepers.pop_front_if(|bed| wanted(bed.index)) {
+        if let Some(parker) = sleepers.pop_front_if(|_| self.lacks_searcher()) {
             self.state.fetch_sub(ASLEEP - SEARCHING, Ordering::Relaxed);
             drop(sleepers);
-            bed.wake();
+            parker.wake();
         }
     }
 
     /// Makes every sleeper ask again whether it should stay awake.
     pub fn wake_all(&self) {
-        for bed in lock(&self.sleepers).drain(..) {
+        for parker in lock(&self.sleepers).drain(..) {
             self.state.fetch_sub(ASLEEP - SEARCHING, Ordering::Relaxed);
-            bed.wake();
+            parker.wake();
         }
     }
 
     /// Puts a searching worker to sleep. It is searching again when this returns.
-    pub fn sleep(&self, bed: &Arc<Bed>, wake_first: bool, stay_awake: impl FnOnce() -> bool) {
+    pub fn sleep(&self, parker: &Arc<Parker>, stay_awake: impl FnOnce() -> bool) {
         let mut sleepers = lock(&self.sleepers);
         self.state.fetch_add(ASLEEP - SEARCHING, Ordering::Relaxed);
         fence_after_update();
@@ -131,10 +117,13 @@ impl Idle {
             self.state.fetch_sub(ASLEEP - SEARCHING, Ordering::Relaxed);
             return;
         }
-        let place = if wake_first { 0 } else { sleepers.len() };
-        sleepers.insert(place, Arc::clone(bed));
+        sleepers.push_back(Arc::clone(parker));
         drop(sleepers);
-        bed.sleep();
+        parker.sleep();
+    }
+
+    pub fn present(&self) -> usize {
+        count(self.state.load(Ordering::Relaxed), PRESENT)
     }
 
     /// Workers that are running a job.

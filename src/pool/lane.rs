@@ -5,21 +5,26 @@
 //! or finds its place vacant.
 
 use std::ffi::CStr;
-use std::sync::PoisonError;
 use std::sync::atomic::AtomicIsize;
 
-use super::idle::{Idle, lock};
-use super::lead::Lead;
+use super::idle::Idle;
 use super::lookups::Lookups;
 use super::queue::{Entry, Local, Queue};
+use super::reads::Reads;
 use super::worker;
 use crate::abi::{Error, Result, gyre_pool_stats_t};
-use crate::handoff::{CacheLine, GiveWay, has_one_core};
-use crate::raw::alloc::try_reserve;
-use crate::raw::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, MutexGuard, Ordering};
+use crate::handoff::{CacheLine, GiveWay};
+use crate::raw::alloc::{try_reserve, with_system_allocator};
+use crate::raw::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, Ordering};
+use crate::raw::{Guard, lock};
+use crate::sys::time;
 use crate::sys::worker_thread::WorkerThread;
 
 const STACK_SIZE: usize = 8 << 20;
+/// This many tickets of cancelled jobs may always stay in the queue.
+const FEW_CANCELLED: isize = 64;
+/// How long `exit` lets reads go on when nothing else is left.
+const MILLIS_FOR_LAST_READS: usize = 20;
 const EVERY_JOB: isize = isize::MAX;
 
 #[derive(Default)]
@@ -36,7 +41,7 @@ pub struct Lane {
     /// Only a hint for others about to spin, so the models need not explore it.
     pub(super) spinning: CacheLine<std::sync::atomic::AtomicUsize>,
     pub(super) give_way: GiveWay,
-    pub(super) lead: Lead,
+    pub(super) reads: Reads,
     size: AtomicUsize,
     started: AtomicBool,
     shutting_down: AtomicBool,
@@ -57,7 +62,7 @@ impl Lane {
             thread_name,
             spinning: CacheLine::default(),
             give_way: GiveWay::default(),
-            lead: Lead::default(),
+            reads: Reads::default(),
             size: AtomicUsize::new(size),
             started: AtomicBool::new(false),
             shutting_down: AtomicBool::new(false),
@@ -82,7 +87,7 @@ impl Lane {
     #[cold]
     fn start_threads(&'static self) -> Result<()> {
         let mut roster = lock(&self.roster);
-        if let Err((running, error)) = self.fill_vacancies(&mut roster) {
+        if let Err((running, error)) = with_system_allocator(|| self.fill_vacancies(&mut roster)) {
             if running == 0 {
                 return Err(error);
             }
@@ -100,7 +105,7 @@ impl Lane {
         if !self.started.load(Ordering::Relaxed) || self.is_shutting_down() {
             return Ok(());
         }
-        let result = self.fill_vacancies(&mut roster).map_err(|(_, error)| error);
+        let result = with_system_allocator(|| self.fill_vacancies(&mut roster)).map_err(|(_, error)| error);
         if result.is_err() {
             self.size.store(old_size, Ordering::Relaxed);
         }
@@ -125,9 +130,9 @@ impl Lane {
         Ok(())
     }
 
-    fn wait_until_all_started(&self, mut roster: MutexGuard<Roster>) {
+    fn wait_until_all_started(&self, mut roster: Guard<Roster>) {
         while roster.starting > 0 {
-            roster = self.all_started.wait(roster).unwrap_or_else(PoisonError::into_inner);
+            roster = roster.wait(&self.all_started);
         }
     }
 
@@ -165,13 +170,16 @@ impl Lane {
     }
 
     /// A worker that calls this, by `exit` in a job, keeps its place.
-    pub fn shut_down(&self) {
+    pub fn shut_down(&self, is_exit: bool) {
         if !self.started.load(Ordering::Acquire) || self.shutting_down.swap(true, Ordering::Relaxed) {
             return;
         }
         // Each worker may also hold a job that it has yet to count.
         self.jobs_owed.store((self.tickets() + self.size()).cast_signed(), Ordering::Relaxed);
         self.idle.wake_all();
+        if is_exit && self.gives_up_reads() {
+            return;
+        }
         let take_other = |place: &mut Option<WorkerThread>| place.take_if(|thread| !thread.is_current());
         let take_thread = || lock(&self.roster).threads.iter_mut().rev().find_map(take_other);
         while let Some(thread) = take_thread() {
@@ -182,11 +190,23 @@ impl Lane {
         self.started.store(false, Ordering::Release);
     }
 
+    /// Waits until no read is outstanding, or until blocked reads are all that is left, and says which.
+    fn gives_up_reads(&self) -> bool {
+        let is_worker = lock(&self.roster).threads.iter().flatten().any(WorkerThread::is_current);
+        let mut millis_alone = 0;
+        while self.reads.are_outstanding() {
+            let workers = self.idle.present() - usize::from(is_worker);
+            millis_alone += usize::from(self.reads.are_all_that_is_left(workers, || self.queued_jobs()));
+            if millis_alone > MILLIS_FOR_LAST_READS {
+                return true;
+            }
+            time::sleep(1);
+        }
+        false
+    }
+
     #[inline]
     pub fn submit(&self, entry: Entry) {
-        if has_one_core() {
-            self.lead.submitter_clock.claim();
-        }
         if entry.is_lookup {
             let mut lookups = lock(&self.lookups);
             lookups.hold(entry);
@@ -197,7 +217,7 @@ impl Lane {
         }
     }
 
-    fn admit_lookups(&self, mut lookups: MutexGuard<Lookups>) {
+    fn admit_lookups(&self, mut lookups: Guard<Lookups>) {
         while let Some(lookup) = lookups.admit(self.size()) {
             self.queue.push(lookup);
         }
@@ -209,7 +229,7 @@ impl Lane {
         if self.jobs_owed.load(Ordering::Relaxed) != EVERY_JOB {
             self.jobs_owed.fetch_sub(1, Ordering::Relaxed);
         }
-        if !entry.ticket.redeem(|| self.queue.has_work()) {
+        if !entry.ticket.redeem(&self.reads, || self.queue.has_work()) {
             self.withdrawn.fetch_sub(1, Ordering::Relaxed);
         }
         if entry.is_lookup {
@@ -219,8 +239,26 @@ impl Lane {
         }
     }
 
-    pub fn note_withdrawal(&self) {
-        self.withdrawn.fetch_add(1, Ordering::Relaxed);
+    /// While every worker is stuck, nobody takes tickets. So the empty ones are dropped once they are the majority.
+    pub fn note_withdrawal(&self, is_read: bool) {
+        if is_read {
+            self.reads.note_cancelled();
+        }
+        let withdrawn = self.withdrawn.fetch_add(1, Ordering::Relaxed) + 1;
+        if withdrawn > FEW_CANCELLED && withdrawn.cast_unsigned() > self.tickets() / 2 {
+            let dropped = self.queue.drop_cancelled() + lock(&self.lookups).drop_cancelled();
+            self.withdrawn.fetch_sub(dropped.cast_signed(), Ordering::Relaxed);
+        }
+    }
+
+    /// Whether a new job would start at once, beside any that are running. With one thread, jobs run strictly
+    /// in order, and its worker is not counted as busy quite from the start.
+    pub(super) fn has_spare_worker(&self) -> bool {
+        self.size() > 1 && self.idle.busy() < self.size() && !self.queue.has_work()
+    }
+
+    fn queued_jobs(&self) -> usize {
+        self.tickets().saturating_sub(self.withdrawn.load(Ordering::Relaxed).max(0).cast_unsigned())
     }
 
     fn tickets(&self) -> usize {
@@ -229,11 +267,10 @@ impl Lane {
     }
 
     pub fn statistics(&self) -> gyre_pool_stats_t {
-        let tickets = self.tickets();
         gyre_pool_stats_t {
             threads: self.size() as u64,
             busy: self.idle.busy() as u64,
-            queued: tickets.saturating_sub(self.withdrawn.load(Ordering::Relaxed).max(0) as usize) as u64,
+            queued: self.queued_jobs() as u64,
             steals: self.queue.steals(),
             ..Default::default()
         }

@@ -18,7 +18,7 @@ impl Lookups {
 
     /// The next lookup that may go to a lane of `threads`.
     pub fn admit(&mut self, threads: usize) -> Option<Entry> {
-        if self.admitted >= (threads / 2).max(1) {
+        if self.admitted >= threads.div_ceil(2) {
             return None;
         }
         self.held.pop_front().inspect(|_| self.admitted += 1)
@@ -26,6 +26,13 @@ impl Lookups {
 
     pub fn finish_one(&mut self) {
         self.admitted -= 1;
+    }
+
+    /// Drops the tickets of cancelled lookups, and returns how many.
+    pub fn drop_cancelled(&mut self) -> usize {
+        let before = self.held.len();
+        self.held.retain(|lookup| !lookup.ticket.is_cancelled());
+        before - self.held.len()
     }
 
     pub fn held(&self) -> usize {

@@ -5,9 +5,9 @@
 mod idle;
 mod job;
 mod lane;
-mod lead;
 mod lookups;
 mod queue;
+mod reads;
 mod worker;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -16,8 +16,8 @@ pub use job::{Job, JobClass, JobKind, Ticket};
 use lane::Lane;
 
 use crate::abi::{Error, Result, gyre_pool_stats_t};
-use crate::handoff::{CacheLine, Spinner};
-use crate::raw::alloc::try_box;
+use crate::handoff::{self, CacheLine, Spinner};
+use crate::raw::alloc::{try_box, with_system_allocator};
 use crate::raw::atomic::PerProcess;
 use crate::sys::{self, settings};
 
@@ -44,7 +44,7 @@ pub struct Pool {
 impl Pool {
     #[inline]
     pub fn get() -> Result<&'static Self> {
-        POOL.get().map_or_else(Self::create, Ok)
+        POOL.get().map_or_else(|| with_system_allocator(Self::create), Ok)
     }
 
     pub fn if_created() -> Option<&'static Self> {
@@ -59,6 +59,8 @@ impl Pool {
         };
         let threads = size(&CHOSEN_THREADS, c"UV_THREADPOOL_SIZE", DEFAULT_THREADS);
         let file_threads = size(&CHOSEN_FILE_THREADS, c"GYRE_FS_THREADS", 0);
+        // Counting opens files. On a worker, that would take a descriptor's number when the program least expects it.
+        handoff::cores();
         forget_pool_in_forked_children()?;
         Ok(POOL.install(try_box(Self {
             main: Lane::new(threads.max(1), c"libuv-worker")?,
@@ -110,10 +112,21 @@ impl Pool {
         self.main.idle.busy() + self.files.idle.busy()
     }
 
+    /// Whether a job of this kind would start at once.
+    pub fn has_spare_worker(&self, kind: JobKind) -> bool {
+        self.lane_for(kind).has_spare_worker()
+    }
+
     /// Lets queued jobs finish and ends the threads. A later job starts them again.
     pub fn shut_down(&self) {
-        self.main.shut_down();
-        self.files.shut_down();
+        self.main.shut_down(false);
+        self.files.shut_down(false);
+    }
+
+    /// The same, but does not wait for reads that are blocked.
+    pub fn shut_down_at_exit(&self) {
+        self.main.shut_down(true);
+        self.files.shut_down(true);
     }
 }
 

@@ -1,22 +1,30 @@
-//! Where jobs wait: an injector, and a deque for each worker.
+//! Where jobs wait: a shared queue, and a deque for each worker.
 //!
-//! Loops push to the injector. A worker moves a batch from there into its own deque, and the others
+//! Loops push to the shared queue. A worker moves a batch from there into its own deque, and the others
 //! steal from that deque until it is empty. Only then is the next batch taken.
 //!
 //! So jobs start in the order they were submitted, as in libuv, where a job may wait for any job
 //! queued before it. And with only one deque stocked, a search costs the same for any pool size.
+//!
+//! The shared queue is behind a mutex. crossbeam's lock-free injector cannot drop cancelled jobs, and spins
+//! while it waits for a preempted thread, which under a real-time policy may never run again.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use crossbeam_deque::{Injector, Steal, Stealer, Worker};
+use crossbeam_deque::{Steal, Stealer, Worker};
 
-use super::idle::lock;
 use super::{MAX_THREADS, Ticket};
 use crate::abi::Result;
 use crate::handoff::CacheLine;
 use crate::raw::alloc::try_slice;
+use crate::raw::lock;
 use crate::raw::sync::{AtomicUsize, Mutex, OnceLock, Ordering};
+
+const LARGEST_BATCH: usize = 32;
+/// After a burst, an empty queue gives back the room beyond this many jobs.
+const ROOM_KEPT: usize = 4096;
 
 pub struct Entry {
     pub ticket: Arc<Ticket>,
@@ -45,22 +53,39 @@ impl Local<'_> {
     }
 }
 
+#[derive(Default)]
+struct Shared {
+    entries: Mutex<VecDeque<Entry>>,
+    /// Their number, for looking without the lock.
+    len: AtomicUsize,
+}
+
 pub struct Queue {
-    injector: Injector<Entry>,
+    shared: CacheLine<Shared>,
     seats: Box<[OnceLock<Box<CacheLine<Seat>>>]>,
     /// The seat whose deque may hold jobs.
     stocked: CacheLine<AtomicUsize>,
-    restocking: CacheLine<Mutex<()>>,
 }
 
 impl Queue {
     pub fn new() -> Result<Self> {
         Ok(Self {
-            injector: Injector::new(),
+            shared: CacheLine::default(),
             seats: try_slice(MAX_THREADS, OnceLock::new)?,
             stocked: CacheLine::default(),
-            restocking: CacheLine::default(),
         })
+    }
+
+    #[inline]
+    fn change_shared<T>(&self, change: impl FnOnce(&mut VecDeque<Entry>) -> T) -> T {
+        let mut entries = lock(&self.shared.0.entries);
+        let result = change(&mut entries);
+        self.shared.0.len.store(entries.len(), Ordering::Release);
+        result
+    }
+
+    fn shared_is_empty(&self) -> bool {
+        self.shared.0.len.load(Ordering::Acquire) == 0
     }
 
     pub fn take_seat(&self, index: usize) -> Local<'_> {
@@ -76,17 +101,26 @@ impl Queue {
 
     #[inline]
     pub fn push(&self, entry: Entry) {
-        self.injector.push(entry);
+        self.change_shared(|entries| entries.push_back(entry));
     }
 
     pub fn has_work(&self) -> bool {
-        !self.injector.is_empty() || self.stock().is_some()
+        !self.shared_is_empty() || self.stock().is_some()
     }
 
     pub fn len(&self) -> usize {
-        // A batch on its way to a deque is in neither place.
-        let _at_rest = lock(&self.restocking.0);
-        self.injector.len() + self.stock().map_or(0, Stealer::len)
+        // Holding the lock keeps a batch from being counted in both places.
+        let entries = lock(&self.shared.0.entries);
+        entries.len() + self.stock().map_or(0, Stealer::len)
+    }
+
+    /// Drops the tickets of cancelled jobs, and returns how many. Lookups stay: a worker must free their place.
+    pub fn drop_cancelled(&self) -> usize {
+        self.change_shared(|entries| {
+            let before = entries.len();
+            entries.retain(|entry| entry.is_lookup || !entry.ticket.is_cancelled());
+            before - entries.len()
+        })
     }
 
     pub fn steals(&self) -> u64 {
@@ -107,7 +141,7 @@ impl Queue {
         loop {
             let attempt = match self.stock() {
                 Some(stealer) => Self::steal(stealer, local),
-                None if self.injector.is_empty() => return None,
+                None if self.shared_is_empty() => return None,
                 None => self.restock(local),
             };
             if let Steal::Success(entry) = attempt {
@@ -123,11 +157,20 @@ impl Queue {
     }
 
     fn restock(&self, local: &Local) -> Steal<Entry> {
-        let _only_one = lock(&self.restocking.0);
-        if self.stock().is_some() {
-            return Steal::Retry;
-        }
-        self.stocked.0.store(local.index, Ordering::Release);
-        self.injector.steal_batch_and_pop(&local.deque)
+        self.change_shared(|entries| {
+            if self.stock().is_some() {
+                return Steal::Retry;
+            }
+            let Some(first) = entries.pop_front() else { return Steal::Empty };
+            let batch = entries.len().div_ceil(2).min(LARGEST_BATCH);
+            if batch > 0 {
+                self.stocked.0.store(local.index, Ordering::Release);
+                entries.drain(..batch).for_each(|entry| local.deque.push(entry));
+            }
+            if entries.is_empty() {
+                entries.shrink_to(ROOM_KEPT);
+            }
+            Steal::Success(first)
+        })
     }
 }

@@ -3,10 +3,15 @@
 //! The allocator may be replaced at any time, so every block ends with a [`Trailer`] that names the
 //! function to free it with. Being at the end, it leaves a block's address the one `malloc` gave.
 //!
-//! The `try_` functions report `ENOMEM` when the program's allocator refuses. Rust's own
-//! collections would abort instead, so they get a second chance from the C library.
+//! Only the `try_` functions use the program's allocator, and they report `ENOMEM` when it refuses.
+//! Rust's own collections use the C library's.
+//!
+//! The program's allocator may take a lock, as Python's does, or be gone once `main` returns. So it is
+//! called only by a thread that called the API, and holds nothing that outlives the program's objects.
+//! All else runs inside [`with_system_allocator`].
 
 use std::alloc::{GlobalAlloc, Layout};
+use std::cell::Cell;
 use std::ffi::{CString, c_void};
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -29,6 +34,23 @@ pub unsafe fn replace(malloc: Malloc, free: Free) {
     FREE.store(free as *mut (), Ordering::Relaxed);
 }
 
+thread_local! {
+    static AVOIDS_PROGRAMS_ALLOCATOR: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Has the `try_` functions use the C library's allocator while `action` runs.
+#[inline]
+pub fn with_system_allocator<T>(action: impl FnOnce() -> T) -> T {
+    let before = AVOIDS_PROGRAMS_ALLOCATOR.replace(true);
+    let result = action();
+    AVOIDS_PROGRAMS_ALLOCATOR.set(before);
+    result
+}
+
+pub fn is_replaced() -> bool {
+    MALLOC.load(Ordering::Relaxed) != libc::malloc as *mut ()
+}
+
 #[derive(Clone, Copy)]
 struct Trailer {
     start: *mut c_void,
@@ -45,6 +67,9 @@ impl Source {
     const SYSTEM: Self = Self { malloc: libc::malloc, free: libc::free };
 
     fn current() -> Self {
+        if AVOIDS_PROGRAMS_ALLOCATOR.get() {
+            return Self::SYSTEM;
+        }
         // SAFETY: only functions of these types are ever stored.
         unsafe {
             Self {
@@ -70,16 +95,15 @@ impl Source {
     }
 }
 
-struct Replaceable;
+struct WithTrailer;
 
 #[global_allocator]
-static ALLOCATOR: Replaceable = Replaceable;
+static ALLOCATOR: WithTrailer = WithTrailer;
 
 // SAFETY: `allocate` honours the layout, and `dealloc` is given the same one to find the trailer by.
-unsafe impl GlobalAlloc for Replaceable {
+unsafe impl GlobalAlloc for WithTrailer {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let block = Source::current().allocate(layout).or_else(|| Source::SYSTEM.allocate(layout));
-        block.map_or(null_mut(), NonNull::as_ptr)
+        Source::SYSTEM.allocate(layout).map_or(null_mut(), NonNull::as_ptr)
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {

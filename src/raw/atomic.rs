@@ -28,6 +28,10 @@ impl<T> Claim<T> {
     pub fn take(&self) -> Option<Ptr<T>> {
         from_raw(self.0.swap(null_mut(), Ordering::Acquire))
     }
+
+    pub fn is_taken(&self) -> bool {
+        self.0.load(Ordering::Relaxed).is_null()
+    }
 }
 
 /// An object's place in an [`Inbox`].

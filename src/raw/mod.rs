@@ -22,8 +22,10 @@ mod c_array;
 mod callback;
 mod heap;
 mod list;
+mod lock;
 mod ptr;
 pub mod sync;
+pub mod tsan;
 
 pub use arguments::Arguments;
 pub use buffer::{Buffer, BufferList};
@@ -31,5 +33,6 @@ pub use c_array::{CArray, CText, null_terminated_strings};
 pub use callback::Callback;
 pub use heap::{Heap, HeapNode, Ranked, Sibling};
 pub use list::{Link, List};
+pub use lock::{Guard, lock};
 pub(crate) use ptr::embeds;
 pub use ptr::{CStruct, Embeds, Owned, Ptr, UserData, Vacant};

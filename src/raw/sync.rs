@@ -2,7 +2,6 @@
 
 pub use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, Ordering, fence};
 pub use std::sync::{Condvar, Mutex, MutexGuard, OnceLock};
-pub use std::thread::yield_now;
 
 /// A `SeqCst` fence straight after an atomic read-modify-write, which on x86 is one already.
 #[inline(always)]

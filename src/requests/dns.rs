@@ -64,6 +64,7 @@ impl AddressLookup {
         });
         if on_done.is_none() {
             Self::run(this);
+            drop(this.query.take());
             return this.outcome.get();
         }
         submit(event_loop, this).inspect_err(|_| drop(this.query.take()))
@@ -74,8 +75,10 @@ impl PoolRequest for AddressLookup {
     const KIND: JobKind = JobKind::Lookup;
 
     fn run(this: Ptr<Self>) {
-        let Query { host, service, hints } = this.query.take();
-        let found = resolver::addresses_of(host.as_deref(), service.as_deref(), hints);
+        let query = this.query.take();
+        let found = resolver::addresses_of(query.host.as_deref(), query.service.as_deref(), query.hints);
+        // It came from the program's allocator, which a worker must not call.
+        this.query.set(query);
         this.outcome.set(found.map(|found| this.found.set(found)));
     }
 

@@ -31,8 +31,7 @@ pub struct Group {
 
 impl User {
     pub fn effective() -> Result<Self> {
-        // SAFETY: the call has no preconditions.
-        Self::find(unsafe { libc::geteuid() })
+        Self::find(super::identity::user_id())
     }
 
     pub fn find(id: uid_t) -> Result<Self> {

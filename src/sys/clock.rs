@@ -1,7 +1,7 @@
-//! The monotonic clock, and those of threads.
-
-use std::sync::atomic::AtomicI32;
-use std::sync::atomic::Ordering::Relaxed;
+//! The monotonic clock.
+//!
+//! It can stand still or run fast under libfaketime, and step back in a new time namespace or after a
+//! restore from a checkpoint. So no loop may wait for it to move, and differences saturate.
 
 pub const NANOS_PER_MILLI: u64 = 1_000_000;
 pub const NANOS_PER_SECOND: u64 = 1_000_000_000;
@@ -10,24 +10,6 @@ pub const NANOS_PER_SECOND: u64 = 1_000_000_000;
 #[inline]
 pub fn now() -> u64 {
     read(libc::CLOCK_MONOTONIC)
-}
-
-/// The CPU time of the thread that last claimed it.
-#[derive(Default)]
-pub struct ThreadClock(AtomicI32);
-
-impl ThreadClock {
-    pub fn claim(&self) {
-        let mut clock = 0;
-        // SAFETY: the calling thread is alive, and `clock` is writable.
-        unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
-        self.0.store(clock, Relaxed);
-    }
-
-    /// In nanoseconds. It is zero if nobody has claimed it, or that thread has gone.
-    pub fn time(&self) -> u64 {
-        Some(self.0.load(Relaxed)).filter(|&clock| clock != 0).map_or(0, read)
-    }
 }
 
 #[inline]

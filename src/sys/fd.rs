@@ -5,14 +5,19 @@
 use std::ffi::c_int;
 use std::os::fd::{FromRawFd, OwnedFd, RawFd};
 
-use super::{MOST_BUFFERS, Ready, check, retry};
+use super::{MOST_BUFFERS, Ready, cancellable, check, retry};
 use crate::abi::Result;
 use crate::raw::Buffer;
 
 pub fn set_nonblocking(fd: RawFd, nonblocking: bool) -> Result<()> {
     let value = c_int::from(nonblocking);
     // SAFETY: FIONBIO reads one `int`.
-    retry(|| unsafe { libc::ioctl(fd, libc::FIONBIO, &value) }).map(drop)
+    retry(|| unsafe { libc::ioctl(fd, libc::FIONBIO, &value) }).map(drop).or_else(|_| {
+        // Sandboxes often refuse every ioctl.
+        let flags = status_flags(fd)? & !libc::O_NONBLOCK | if nonblocking { libc::O_NONBLOCK } else { 0 };
+        // SAFETY: F_SETFL takes an integer.
+        check(unsafe { libc::fcntl(fd, libc::F_SETFL, flags) }).map(drop)
+    })
 }
 
 /// The access mode and status flags: `O_RDWR`, `O_NONBLOCK` and so on.
@@ -31,14 +36,21 @@ pub enum FileKind {
     Other,
 }
 
-pub fn kind(fd: RawFd) -> Result<FileKind> {
+fn status(fd: RawFd) -> Result<libc::stat> {
     // SAFETY: `stat` is plain integers, which `fstat` fills in.
-    let mode = unsafe {
+    unsafe {
         let mut status: libc::stat = std::mem::zeroed();
-        check(libc::fstat(fd, &mut status))?;
-        status.st_mode
-    };
-    Ok(match mode & libc::S_IFMT {
+        check(libc::fstat(fd, &mut status)).map(|_| status)
+    }
+}
+
+/// The same for any two descriptors of one file, pipe or socket.
+pub fn identity(fd: RawFd) -> Result<(libc::dev_t, libc::ino_t)> {
+    status(fd).map(|status| (status.st_dev, status.st_ino))
+}
+
+pub fn kind(fd: RawFd) -> Result<FileKind> {
+    Ok(match status(fd)?.st_mode & libc::S_IFMT {
         libc::S_IFREG => FileKind::Regular,
         libc::S_IFCHR => FileKind::Device,
         libc::S_IFIFO => FileKind::Pipe,
@@ -67,7 +79,7 @@ pub unsafe fn owned(returned: RawFd) -> Result<OwnedFd> {
 #[inline]
 pub fn read(fd: RawFd, buffer: &Buffer) -> Result<usize> {
     // SAFETY: a `Buffer` is valid memory.
-    retry(|| unsafe { libc::read(fd, buffer.base().cast(), buffer.len()) }).map(isize::cast_unsigned)
+    retry(|| unsafe { cancellable::read(fd, buffer.base().cast(), buffer.len()) }).map(isize::cast_unsigned)
 }
 
 /// As many of `buffers` as one system call takes.
@@ -86,8 +98,8 @@ pub fn write(fd: RawFd, buffers: &[Buffer]) -> Result<usize> {
     // SAFETY: a `Buffer` is valid memory, and is laid out like an `iovec`.
     retry(|| unsafe {
         match buffers {
-            [only] => libc::write(fd, only.base().cast(), only.len()),
-            _ => libc::writev(fd, vectors, count),
+            [only] => cancellable::write(fd, only.base().cast(), only.len()),
+            _ => cancellable::writev(fd, vectors, count),
         }
     })
     .map(isize::cast_unsigned)
@@ -106,5 +118,5 @@ pub fn is_ready(fd: RawFd, wanted: Ready) -> Result<bool> {
 fn poll(fd: RawFd, wanted: Ready, timeout: c_int) -> Result<bool> {
     let mut entry = libc::pollfd { fd, events: wanted.0 as _, revents: 0 };
     // SAFETY: there is one entry.
-    retry(|| unsafe { libc::poll(&mut entry, 1, timeout) }).map(|ready| ready > 0)
+    retry(|| unsafe { cancellable::poll(&mut entry, 1, timeout) }).map(|ready| ready > 0)
 }

@@ -16,6 +16,12 @@ pub fn parent_process_id() -> pid_t {
     std::os::unix::process::parent_id() as pid_t
 }
 
+/// The effective one.
+pub fn user_id() -> libc::uid_t {
+    // SAFETY: the call has no preconditions.
+    unsafe { libc::geteuid() }
+}
+
 pub fn nice_value(process: pid_t) -> Result<c_int> {
     // -1 is a nice value too, so only `errno` tells of a failure.
     set_errno(0);

@@ -1,63 +1,95 @@
 //! Giving a child blocking stdio without letting it block the loop.
 //!
-//! `O_NONBLOCK` belongs to the open file description, which a child shares. So:
+//! `O_NONBLOCK` belongs to the open file description, which a child shares. libuv clears it, and from then
+//! on the parent's writes wait. Programs that print and exit rely on that for their own output, so there
+//! we do the same. For anything else:
 //!
 //! - A pipe or terminal is opened again for the child, and ours stays as it is.
-//! - A socket cannot be, so it becomes blocking, and every handle passes `MSG_DONTWAIT`.
-//! - Anything else that cannot be, such as another user's pipe, becomes blocking too. From then on
-//!   [`read`] and [`write()`] ask before they act, which fails only if the child gets in between.
+//! - A socket cannot be, nor can another user's pipe. It becomes blocking, and its stream goes through [`read`]
+//!   and [`write()`]. On a pipe those ask before they act, which fails only if the child gets in between.
 
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::fd::{self, FileKind};
-use super::{Ready, reopen_pipe, terminal};
+use super::{Ready, reopen_pipe, socket, terminal};
 use crate::abi::{Error, Result};
-use crate::raw::Buffer;
+use crate::raw::{Buffer, BufferList};
 
-static SOME_WERE_MADE_BLOCKING: AtomicBool = AtomicBool::new(false);
+/// What a child gets in place of a descriptor.
+pub enum Loan {
+    /// The descriptor itself.
+    Shared,
+    /// The descriptor itself, which has just become blocking. Our side must still not wait.
+    MadeBlocking,
+    /// Another description of the same file.
+    Twin(OwnedFd),
+}
 
-/// A blocking descriptor for the same file as `fd`, or `None` if the child should have `fd` itself.
-pub fn blocking_twin(fd: RawFd) -> Option<OwnedFd> {
-    let flags = fd::status_flags(fd).ok().filter(|flags| flags & libc::O_NONBLOCK != 0)?;
-    let kind = fd::kind(fd).ok()?;
-    let twin = match kind {
-        // A FIFO that is opened after its writers have left would never report that they have.
-        FileKind::Pipe => reopen_pipe(fd, flags).and_then(|twin| match fd::is_ready(fd, Ready::HANGUP)? {
-            true => Err(Error::EPIPE),
-            false => Ok(twin),
-        }),
-        FileKind::Device => terminal::reopen(fd, flags),
-        _ => Err(Error::ENOTSUP),
+/// Provides a blocking descriptor for the same file as `fd`.
+pub fn lend(fd: RawFd) -> Loan {
+    let Some(flags) = fd::status_flags(fd).ok().filter(|flags| flags & libc::O_NONBLOCK != 0) else {
+        return Loan::Shared;
     };
-    if twin.is_err() && kind != FileKind::Socket {
-        SOME_WERE_MADE_BLOCKING.store(true, Ordering::SeqCst);
+    let loan = match fd::kind(fd) {
+        _ if is_own_output(fd, flags) => Ok(Loan::Shared),
+        // A FIFO that is opened after its writers have left would never report that they have.
+        Ok(FileKind::Pipe) => {
+            reopen_pipe(fd, flags).and_then(|twin| match fd::is_ready(fd, Ready::HANGUP)? {
+                true => Err(Error::EPIPE),
+                false => Ok(Loan::Twin(twin)),
+            })
+        }
+        Ok(FileKind::Device) => terminal::reopen(fd, flags).map(Loan::Twin),
+        _ => Ok(Loan::MadeBlocking),
     }
-    let _ = fd::set_nonblocking(twin.as_ref().map_or(fd, AsRawFd::as_raw_fd), false);
-    twin.ok()
+    .unwrap_or(Loan::MadeBlocking);
+    _ = fd::set_nonblocking(if let Loan::Twin(twin) = &loan { twin.as_raw_fd() } else { fd }, false);
+    loan
 }
 
-fn was_made_blocking(fd: RawFd) -> bool {
-    SOME_WERE_MADE_BLOCKING.load(Ordering::Relaxed)
-        && fd::status_flags(fd).is_ok_and(|flags| flags & libc::O_NONBLOCK == 0)
+/// Whether `fd` writes to where the process's standard output or error goes.
+fn is_own_output(fd: RawFd, flags: libc::c_int) -> bool {
+    let identity = fd::identity(fd);
+    flags & libc::O_ACCMODE != libc::O_RDONLY
+        && [libc::STDOUT_FILENO, libc::STDERR_FILENO]
+            .into_iter()
+            .any(|output| fd::identity(output) == identity)
 }
 
-/// As [`fd::read`], for a descriptor that is meant to be non-blocking.
-#[inline]
+/// As [`fd::read`] on a descriptor that is not blocking.
 pub fn read(fd: RawFd, buffer: &Buffer) -> Result<usize> {
-    if was_made_blocking(fd) && !fd::is_ready(fd, Ready::READ)? {
-        return Err(Error::EAGAIN);
+    match socket::receive_at_once(fd, buffer) {
+        Err(Error::ENOTSOCK) if fd::is_ready(fd, Ready::READ)? => fd::read(fd, buffer),
+        Err(Error::ENOTSOCK) => Err(Error::EAGAIN),
+        received => received,
     }
-    fd::read(fd, buffer)
 }
 
-/// As [`fd::write`], for a descriptor that is meant to be non-blocking.
-#[inline]
+/// As [`fd::write`] on a descriptor that is not blocking.
 pub fn write(fd: RawFd, buffers: &[Buffer]) -> Result<usize> {
-    match buffers.iter().find(|buffer| !buffer.is_empty()).filter(|_| was_made_blocking(fd)) {
-        None => fd::write(fd, buffers),
-        // A writable pipe promises room for this much.
-        Some(first) if fd::is_ready(fd, Ready::WRITE)? => fd::write(fd, &[first.window(0, libc::PIPE_BUF)]),
-        Some(_) => Err(Error::EAGAIN),
+    match socket::send_at_once(fd, buffers) {
+        Err(Error::ENOTSOCK) => {}
+        sent => return sent,
     }
+    let (unwritten, mut written) = (BufferList::new(fd::for_one_call(buffers))?, 0);
+    while !unwritten.remaining().is_empty() {
+        let count = match write_what_surely_fits(fd, unwritten.remaining()) {
+            Err(_) if written > 0 => break,
+            count => count?,
+        };
+        unwritten.advance(count);
+        written += count;
+    }
+    Ok(written)
+}
+
+/// A pipe that is writable has room for `PIPE_BUF` bytes.
+fn write_what_surely_fits(fd: RawFd, buffers: &[Buffer]) -> Result<usize> {
+    let (mut buffers, mut room) = (buffers.iter(), libc::PIPE_BUF);
+    let pieces: [Buffer; 16] = std::array::from_fn(|_| {
+        let piece = buffers.next().map_or(Buffer::empty(), |buffer| buffer.window(0, room));
+        room -= piece.len();
+        piece
+    });
+    if fd::is_ready(fd, Ready::WRITE)? { fd::write(fd, &pieces) } else { Err(Error::EAGAIN) }
 }

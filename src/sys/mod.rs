@@ -8,7 +8,7 @@
 //! | Part | Names | If the system lacks it |
 //! |---|---|---|
 //! | Readiness | `Poller`, `Waker`, `Event`, `PEER_CLOSED_EVENT` | Required |
-//! | Descriptors | `pipe`, `socket_pair`, `nonblocking_socket`, `accept`, `duplicate_onto`, `send_with_descriptor`, `receive_with_descriptors` | Required |
+//! | Descriptors | `pipe`, `nonblocking_pipe`, `socket_pair`, `nonblocking_socket`, `accept`, `duplicate_onto`, `send_with_descriptor`, `receive_with_descriptors` | Required |
 //! | Reopening | `reopen_pipe`, `is_pty_master` | `reopen_pipe` gives any error; see [`lending`] |
 //! | Datagrams | `datagram`, `multicast` | A batch may be one datagram; the error queue stays empty |
 //! | Files | `file_status`, `file_notices` | Required |
@@ -16,10 +16,10 @@
 //! | Processes | `spawn` | `Method::Vfork` may fork |
 //! | Threads | `Thread::{with_name, affinity, set_affinity}`, `name_this_thread`, `CpuMask`, `current_cpu`, `usable_cpus`, `thread_nice_value`, `set_thread_nice_value` | `ENOTSUP`, where there is a `Result` |
 //! | The machine | `cpus`, `interface_addresses`, `total_memory`, `free_memory`, `resident_memory`, `load_averages`, `uptime_seconds`, `with_executable_path`, `fill_random` | `None` or `ENOTSUP` |
-//! | Confinement | `confined_memory`, `confined_memory_headroom`, `confined_cpus` | `None` |
+//! | Confinement | `confined_memory`, `confined_memory_headroom`, `confined_cpus`, `is_sandboxed` | `None`, or false |
 //! | The monitor | `create_arena`, `open_arena`, `clear_figures`, `coarse_now`, `thread_id`, `program_name`, `is_privileged`, `file_holding` | No arena and no file. `coarse_now` may be `clock::now`, and is never ahead of it |
 //! | The C library | `errno`, `set_errno`, `environment_list`, `stderr_stream` | Required |
-//! | Constants | `MOST_BUFFERS`, `SIGNALS` (at most 64), `CPU_MASK_SIZE`, `USAGE_OF_THREAD`, `CANCEL_DISABLED`, `EXTRA_RESOLVER_ERRORS` | Required |
+//! | Constants | `MOST_BUFFERS`, `MOST_BYTES`, `SIGNALS` (at most 64), `CPU_MASK_SIZE`, `USAGE_OF_THREAD`, `CANCEL_DISABLED`, `EXTRA_RESOLVER_ERRORS` | Required |
 //!
 //! `spawn` returns only once the child has executed its program or failed to, and reaps one that failed.
 //! The loop relies on this of the poller:
@@ -38,6 +38,7 @@
 
 pub mod accounts;
 pub mod address;
+mod cancellable;
 pub mod clock;
 pub mod dynamic_library;
 pub mod environment;

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use libc::{gid_t, pid_t, uid_t};
 
-use super::{check, retry};
+use super::{cancellable, check, retry};
 use crate::abi::{Error, Result};
 use crate::raw::null_terminated_strings;
 
@@ -45,7 +45,7 @@ pub struct Command<'a> {
 }
 
 impl Command<'_> {
-    pub(super) fn changes_identity(&self) -> bool {
+    pub fn changes_identity(&self) -> bool {
         self.user.is_some() || self.group.is_some()
     }
 }
@@ -61,7 +61,7 @@ pub enum Method {
 
 /// A wait status.
 #[derive(Clone, Copy, Default)]
-pub struct Exit(c_int);
+pub struct Exit(pub(super) c_int);
 
 impl Exit {
     /// Zero if a signal ended the child.
@@ -83,7 +83,8 @@ pub fn try_reap(child: pid_t) -> Option<Exit> {
 pub(super) fn wait(child: pid_t, options: c_int) -> Option<Exit> {
     let mut status = 0;
     // SAFETY: `status` is valid for writes.
-    (retry(|| unsafe { libc::waitpid(child, &mut status, options) }) == Ok(child)).then_some(Exit(status))
+    (retry(|| unsafe { cancellable::waitpid(child, &mut status, options) }) == Ok(child))
+        .then_some(Exit(status))
 }
 
 pub fn kill(pid: pid_t, signum: c_int) -> Result<()> {

@@ -5,14 +5,13 @@
 //! program registered first. The child may find an update half done: keep only plain values here.
 
 use std::cell::UnsafeCell;
+use std::process;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::Duration;
-use std::{process, thread};
+
+use super::time::wait_until;
+use crate::raw::tsan;
 
 const FREE: u32 = 0;
-
-/// Sleeping, unlike yielding, lets a holder of lower priority run.
-const RETRY_AFTER: Duration = Duration::from_micros(50);
 
 pub struct ProcessLock<T: Copy> {
     holder: AtomicU32,
@@ -28,9 +27,7 @@ impl<T: Copy> ProcessLock<T> {
     }
 
     pub fn with<R>(&self, action: impl FnOnce(&mut T) -> R) -> R {
-        while !self.acquire() {
-            thread::sleep(RETRY_AFTER);
-        }
+        wait_until(|| self.acquire());
         self.run_and_release(action)
     }
 
@@ -45,8 +42,10 @@ impl<T: Copy> ProcessLock<T> {
     }
 
     fn run_and_release<R>(&self, action: impl FnOnce(&mut T) -> R) -> R {
+        tsan::acquire(self);
         // SAFETY: both callers hold the lock, so this is the only reference.
         let result = action(unsafe { &mut *self.value.get() });
+        tsan::release(self);
         self.holder.store(FREE, Ordering::Release);
         result
     }

@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use libc::addrinfo;
 
 use super::address::SocketAddress;
-use super::{EXTRA_RESOLVER_ERRORS, last_error};
+use super::{EXTRA_RESOLVER_ERRORS, cancellable, last_error};
 use crate::abi::{Error, Result};
 
 const ERRORS: [(c_int, Error); 9] = [
@@ -61,7 +61,7 @@ pub fn addresses_of(
     let mut found = null_mut();
     // SAFETY: each input is null or outlives the call.
     translate(unsafe {
-        libc::getaddrinfo(host, service, hints.as_ref().map_or(null(), |hints| hints), &mut found)
+        cancellable::getaddrinfo(host, service, hints.as_ref().map_or(null(), |hints| hints), &mut found)
     })?;
     Ok(found)
 }
@@ -72,7 +72,9 @@ pub fn name_of(address: &SocketAddress, flags: c_int, host: &mut [u8], service: 
     let [(host, host_room), (service, service_room)] =
         [host, service].map(|text| (text.as_mut_ptr().cast(), text.len() as _));
     // SAFETY: each pointer comes with its own length.
-    translate(unsafe { libc::getnameinfo(address, length, host, host_room, service, service_room, flags) })
+    translate(unsafe {
+        cancellable::getnameinfo(address, length, host, host_room, service, service_room, flags)
+    })
 }
 
 fn translate(code: c_int) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::ffi::CStr;
 use std::fmt::Arguments;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::environment::with_variable;
 use super::fs::write_bytes;
@@ -13,17 +14,29 @@ pub fn text(name: &CStr) -> Option<String> {
         .filter(|value| !value.is_empty())
 }
 
+/// `GYRE_PLAIN=1` turns off every shortcut. It is read once.
+#[inline]
+pub fn is_plain() -> bool {
+    const UNREAD: u8 = 2;
+    static IS_PLAIN: AtomicU8 = AtomicU8::new(UNREAD);
+    if IS_PLAIN.load(Ordering::Relaxed) == UNREAD {
+        IS_PLAIN.store(switch(c"GYRE_PLAIN").unwrap_or(false).into(), Ordering::Relaxed);
+    }
+    IS_PLAIN.load(Ordering::Relaxed) != 0
+}
+
 /// A whole number. One too large to represent reads as the largest.
+///
+/// libuv reads `8.0` or `8 threads` as 8, and a program may need that many, so those count, with a warning.
 pub fn whole_number(name: &CStr, default: usize) -> usize {
     let Some(value) = text(name) else { return default };
-    match value.parse::<usize>() {
-        Ok(number) => number,
-        Err(_) if value.bytes().all(|byte| byte.is_ascii_digit()) => usize::MAX,
-        Err(_) => {
-            warn(format_args!("{}={value:?} is not a whole number; using {default}", name.to_string_lossy()));
-            default
-        }
+    let unsigned = value.strip_prefix('+').unwrap_or(&value);
+    let digits = unsigned.split(|character: char| !character.is_ascii_digit()).next().unwrap_or_default();
+    let number = if digits.is_empty() { default } else { digits.parse().unwrap_or(usize::MAX) };
+    if digits.is_empty() || digits != unsigned {
+        warn(format_args!("{}={value:?} is not a whole number; using {number}", name.to_string_lossy()));
     }
+    number
 }
 
 /// One of `choices`, in any letter case. Anything else gets a warning and counts as unset.

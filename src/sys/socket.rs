@@ -7,7 +7,7 @@ use libc::socklen_t;
 
 use super::address::SocketAddress;
 use super::fd::for_one_call;
-use super::{check, retry};
+use super::{cancellable, check, retry};
 use crate::abi::{HandleType, Result};
 use crate::raw::Buffer;
 
@@ -35,7 +35,7 @@ pub fn bind(fd: RawFd, address: &SocketAddress) -> Result<()> {
 pub fn connect(fd: RawFd, address: &SocketAddress) -> Result<()> {
     let (address, len) = address.as_c();
     // SAFETY: the address is that long.
-    match retry(|| unsafe { libc::connect(fd, address, len) }) {
+    match retry(|| unsafe { cancellable::connect(fd, address, len) }) {
         Err(error) if error.code() != -libc::EINPROGRESS => Err(error),
         _ => Ok(()),
     }
@@ -72,24 +72,18 @@ pub fn handle_type(fd: RawFd) -> HandleType {
     }
 }
 
-/// The same as `read`, without the kernel's detour through the file layer.
-#[inline]
-pub fn receive(fd: RawFd, buffer: &Buffer, flags: c_int) -> Result<usize> {
+/// Reads without waiting, even from a blocking socket.
+pub fn receive_at_once(fd: RawFd, buffer: &Buffer) -> Result<usize> {
+    let mut message = message(std::slice::from_ref(buffer));
     // SAFETY: a `Buffer` is valid memory.
-    retry(|| unsafe { libc::recv(fd, buffer.base().cast(), buffer.len(), flags) }).map(isize::cast_unsigned)
+    retry(|| unsafe { cancellable::recvmsg(fd, &mut message, libc::MSG_DONTWAIT) }).map(isize::cast_unsigned)
 }
 
-/// The same as `write`, without the kernel's detour through the file layer.
-#[inline]
-pub fn send(fd: RawFd, buffers: &[Buffer], flags: c_int) -> Result<usize> {
+/// Writes without waiting, even to a blocking socket.
+pub fn send_at_once(fd: RawFd, buffers: &[Buffer]) -> Result<usize> {
+    let message = message(for_one_call(buffers));
     // SAFETY: a `Buffer` is valid memory.
-    retry(|| unsafe {
-        match buffers {
-            [only] => libc::send(fd, only.base().cast(), only.len(), flags),
-            _ => libc::sendmsg(fd, &message(for_one_call(buffers)), flags),
-        }
-    })
-    .map(isize::cast_unsigned)
+    retry(|| unsafe { cancellable::sendmsg(fd, &message, libc::MSG_DONTWAIT) }).map(isize::cast_unsigned)
 }
 
 /// The header of a message in `buffers`, which are laid out like `iovec`s.

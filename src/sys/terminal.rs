@@ -44,14 +44,10 @@ impl Settings {
         self
     }
 
-    /// Takes effect once what was written has gone out.
+    /// Takes effect at once. Waiting for output to drain would hang if nobody reads it.
     pub fn apply(&self, fd: RawFd) -> Result<()> {
-        self.apply_at(fd, libc::TCSADRAIN)
-    }
-
-    fn apply_at(&self, fd: RawFd, when: c_int) -> Result<()> {
         // SAFETY: the `termios` is valid for reads.
-        retry(|| unsafe { libc::tcsetattr(fd, when, &self.0) }).map(drop)
+        retry(|| unsafe { libc::tcsetattr(fd, libc::TCSANOW, &self.0) }).map(drop)
     }
 }
 
@@ -62,7 +58,7 @@ pub fn remember_original(fd: RawFd, settings: Settings) {
 
 /// Works in a signal handler, where it gives `EBUSY` if it interrupted one of its neighbours here.
 pub fn restore_original() -> Result<()> {
-    let restore = |(fd, settings): (RawFd, Settings)| settings.apply_at(fd, libc::TCSANOW);
+    let restore = |(fd, settings): (RawFd, Settings)| settings.apply(fd);
     preserving_errno(|| ORIGINAL.try_with(|original| original.map_or(Ok(()), restore)))
         .unwrap_or(Err(Error::EBUSY))
 }
@@ -72,7 +68,7 @@ pub fn before_closing(fd: RawFd) {
     ORIGINAL.with(|original| {
         if let Some((_, settings)) = original.take_if(|(remembered, _)| *remembered == fd) {
             // A terminal that has hung up has no settings left to restore.
-            let _ = settings.apply_at(fd, libc::TCSANOW);
+            let _ = settings.apply(fd);
         }
     });
 }

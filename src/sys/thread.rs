@@ -37,7 +37,7 @@ pub(super) fn or_abort<T>(action: &str, result: Result<T>) {
 }
 
 /// Puts off cancellation while `action` runs, so that it cannot unwind frames that own resources.
-pub(super) fn uncancellable<T>(action: impl FnOnce() -> T) -> T {
+pub fn uncancellable<T>(action: impl FnOnce() -> T) -> T {
     unsafe extern "C" {
         fn pthread_setcancelstate(state: c_int, previous: *mut c_int) -> c_int;
     }

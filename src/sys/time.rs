@@ -1,17 +1,13 @@
 //! Clocks that programs read, and sleeping.
 
-use std::ffi::{c_int, c_uint};
+use std::ffi::c_uint;
 
 use libc::timespec;
 
 use super::clock::NANOS_PER_MILLI;
-use super::{check, retry};
+use super::thread::uncancellable;
+use super::{cancellable, check, retry};
 use crate::abi::*;
-
-// Cancelling a thread unwinds out of this, which `libc` declares as never unwinding.
-unsafe extern "C-unwind" {
-    fn nanosleep(duration: *const timespec, remaining: *mut timespec) -> c_int;
-}
 
 pub fn read_clock(clock: uv_clock_id) -> Result<uv_timespec64_t> {
     let clock = match clock {
@@ -36,5 +32,27 @@ pub fn sleep(millis: c_uint) {
     let mut remaining = timespec { tv_sec: (millis / 1000).into(), tv_nsec: nanos as _ };
     let remaining = &raw mut remaining;
     // SAFETY: the two arguments may be the same struct. With a valid duration, only a signal fails the call.
-    let _ = retry(|| unsafe { nanosleep(remaining, remaining) });
+    let _ = retry(|| unsafe { cancellable::nanosleep(remaining, remaining) });
+}
+
+/// Sleeps for less than a second. Unlike `std::thread::sleep`, it survives a sandbox's refusal.
+pub fn nap(nanos: u64) -> Result<()> {
+    let duration = timespec { tv_sec: 0, tv_nsec: nanos as _ };
+    // SAFETY: `duration` outlives the call, and what remains is not asked for.
+    check(unsafe { cancellable::nanosleep(&duration, std::ptr::null_mut()) }).map(drop)
+}
+
+/// Waits for another thread to finish a few instructions.
+///
+/// It yields at first and then sleeps: a real-time thread that yields gives no turn to an ordinary one.
+pub fn wait_until(mut is_done: impl FnMut() -> bool) {
+    const YIELDS: usize = 16;
+    const NAP_NANOS: u64 = 50_000;
+    let mut rounds = 0;
+    while !is_done() {
+        rounds += 1;
+        if rounds <= YIELDS || uncancellable(|| nap(NAP_NANOS)).is_err() {
+            std::thread::yield_now();
+        }
+    }
 }

@@ -72,10 +72,10 @@ fn drain_from(event_loop: Ptr<Loop>, mut among_microtasks: bool) {
         // The precise clock would cost more than a short tick does.
         let budget = queues.budget.get();
         let now = if budget == 0 { sys::coarse_now() } else { clock::now() };
-        is_over_budget = budget != 0 && now - started_at >= budget;
+        is_over_budget = budget != 0 && now.saturating_sub(started_at) >= budget;
         if now >= starves_at {
             starves_at = u64::MAX;
-            report_starvation(event_loop, callback, now - started_at);
+            report_starvation(event_loop, callback, now.saturating_sub(started_at));
         }
     }
 }

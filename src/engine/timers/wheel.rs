@@ -105,6 +105,12 @@ impl Wheel {
         now == self.cursor.get()
     }
 
+    /// Whether the clock has stepped back.
+    #[inline]
+    pub fn is_past(&self, now: u64) -> bool {
+        now < self.cursor.get()
+    }
+
     #[inline]
     pub fn insert(&self, deadline: Ptr<Deadline>) {
         let (millis, cursor) = (deadline.millis.get(), self.cursor.get());
@@ -165,6 +171,9 @@ impl Wheel {
 
     #[inline(never)]
     fn catch_up(&self, now: u64, due: &List<Deadline>) {
+        if self.is_past(now) {
+            self.rewind(now, due);
+        }
         // At equal times the higher level goes first, since it holds the older timers.
         let earliest = || self.first_slots().min_by_key(|slot| (slot.begins(), LEVELS - slot.level));
         while let Some(slot) = earliest().filter(|slot| slot.begins() <= now) {
@@ -184,6 +193,18 @@ impl Wheel {
             budget -= self.move_down(slot, budget);
         }
         self.is_behind.set(budget == 0);
+    }
+
+    /// Files every deadline anew, those in `due` too, after the clock has stepped back to `now`.
+    #[cold]
+    fn rewind(&self, now: u64, due: &List<Deadline>) {
+        let all = List::new();
+        all.append(due);
+        self.catch_up(u64::MAX, &all);
+        self.cursor.set(now);
+        while let Some(deadline) = all.pop_front() {
+            if deadline.millis.get() < now { due.push_back(deadline) } else { self.insert(deadline) }
+        }
     }
 
     /// Returns how many were moved.
@@ -280,6 +301,9 @@ mod tests {
                     model.insert((millis, starts), index);
                 }
                 now += span(&mut random, bits);
+                if random.below(20) == 0 {
+                    now = now.saturating_sub(span(&mut random, bits + 4));
+                }
             }
         }
     }

@@ -8,13 +8,13 @@
 //! meanwhile on the same file inherits its reports.
 
 use std::cell::{Cell, Ref, RefCell};
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::ffi::CStr;
 use std::ptr::null;
 
-use super::FsEvent;
 use super::subscription::{Report, Subscription};
 use super::watches::{SubscriptionId, Watches};
+use super::{FsEvent, HashMap};
 use crate::abi::{Error, Result};
 use crate::engine::{IoWatcher, Loop, Service};
 use crate::raw::{Ptr, embeds};
@@ -38,6 +38,8 @@ struct State {
     watches: Watches,
     subscriptions: HashMap<SubscriptionId, Subscription>,
     reports: VecDeque<Report>,
+    /// Who gets the queued reports of a subscription that was restarted.
+    heirs: HashMap<SubscriptionId, SubscriptionId>,
     /// Whose callback is running.
     reporting: Option<SubscriptionId>,
     /// That subscription, once it has stopped.
@@ -55,8 +57,9 @@ impl Hub {
                 next_id: Cell::new(0),
                 state: RefCell::new(State {
                     watches: Watches::new()?,
-                    subscriptions: HashMap::new(),
+                    subscriptions: HashMap::default(),
                     reports: VecDeque::new(),
+                    heirs: HashMap::default(),
                     reporting: None,
                     lingering: None,
                     has_lost_notices: false,
@@ -76,17 +79,16 @@ impl Hub {
     }
 
     pub fn subscribe(&self, handle: Ptr<FsEvent>, path: &CStr, recursive: bool) -> Result<SubscriptionId> {
-        let State { watches, subscriptions, reports, lingering, .. } = &mut *self.state.borrow_mut();
+        let State { watches, subscriptions, heirs, lingering, .. } = &mut *self.state.borrow_mut();
         let id = self.next_id.replace(self.next_id.get() + 1);
-        subscriptions.try_reserve(1).map_err(|_| Error::ENOMEM)?;
+        subscriptions.try_reserve(1).and(heirs.try_reserve(1)).map_err(|_| Error::ENOMEM)?;
         let mut subscription = Subscription::new(id, handle, path)?;
         if let Err(error) = subscription.watch(watches, recursive) {
             subscription.release(watches);
             return Err(error);
         }
         if let Some(former) = lingering.as_ref().filter(|former| former.watches_the_same_as(&subscription)) {
-            let inherited = reports.iter_mut().filter(|report| report.subscriber == former.id);
-            inherited.for_each(|report| report.subscriber = id);
+            heirs.insert(former.id, id);
         }
         subscriptions.insert(id, subscription);
         Ok(id)
@@ -106,20 +108,33 @@ impl Hub {
     }
 
     fn next_report(&self) -> Option<(Ptr<FsEvent>, Report)> {
-        let State { watches, subscriptions, reports, reporting, lingering, .. } =
+        let State { watches, subscriptions, reports, heirs, reporting, lingering, .. } =
             &mut *self.state.borrow_mut();
         if let Some(stopped) = lingering.take() {
             stopped.release(watches);
         }
-        let next = std::iter::from_fn(|| reports.pop_front())
-            .find_map(|report| Some((subscriptions.get(&report.subscriber)?.handle, report)));
+        let next = std::iter::from_fn(|| reports.pop_front()).find_map(|mut report| {
+            report.subscriber = last_heir(heirs, report.subscriber);
+            Some((subscriptions.get(&report.subscriber)?.handle, report))
+        });
         *reporting = next.as_ref().map(|(_, report)| report.subscriber);
         // The callback may run the loop again or leave by a jump, and the rest must not be stranded.
         if !reports.is_empty() {
             self.event_loop.defer(&self.watcher);
+        } else if !heirs.is_empty() {
+            *heirs = HashMap::default();
         }
         next
     }
+}
+
+/// Also shortens the chain of heirs, so that the next report need not follow it again.
+fn last_heir(heirs: &mut HashMap<SubscriptionId, SubscriptionId>, first: SubscriptionId) -> SubscriptionId {
+    let last = std::iter::successors(Some(first), |id| heirs.get(id).copied()).last().unwrap_or(first);
+    if let Some(heir) = heirs.get_mut(&first) {
+        *heir = last;
+    }
+    last
 }
 
 impl Ptr<Hub> {

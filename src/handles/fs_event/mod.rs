@@ -7,6 +7,7 @@ mod watches;
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_uint};
+use std::hash::{BuildHasherDefault, DefaultHasher};
 
 use hub::Hub;
 use watches::SubscriptionId;
@@ -14,6 +15,9 @@ use watches::SubscriptionId;
 use crate::abi::{Error, HandleType, Result, UV_FS_EVENT_RECURSIVE, uv_fs_event_cb};
 use crate::engine::{Handle, HandleKind, Loop};
 use crate::raw::{Ptr, Vacant, embeds};
+
+/// `std`'s default hasher asks the kernel for a random key, and aborts if a sandbox refuses.
+type HashMap<K, V> = std::collections::HashMap<K, V, BuildHasherDefault<DefaultHasher>>;
 
 #[repr(C)]
 pub struct FsEvent {

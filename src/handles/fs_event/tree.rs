@@ -8,10 +8,10 @@
 //! A new folder is first watched and then listed. Each of its files is therefore either in the listing
 //! or in a later notice, and now and then in both.
 
-use std::collections::HashMap;
 use std::ffi::{CStr, CString};
 use std::iter::successors;
 
+use super::HashMap;
 use super::watches::{SubscriptionId, Watches};
 use crate::abi::{Error, Result, UV_DIRENT_DIR, UV_DIRENT_UNKNOWN};
 use crate::raw::alloc::{try_c_string, try_push, try_slice};
@@ -37,7 +37,7 @@ pub struct Tree {
 impl Tree {
     /// A tree of only its root, which is watched already. [`Self::refresh`] finds the rest.
     pub fn new(subscriber: SubscriptionId, root: WatchId, root_path: CString) -> Result<Self> {
-        let mut nodes = HashMap::new();
+        let mut nodes = HashMap::default();
         nodes.try_reserve(1).map_err(|_| Error::ENOMEM)?;
         nodes.insert(root, Node::default());
         Ok(Self { subscriber, root, root_path, nodes })

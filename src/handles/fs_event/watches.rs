@@ -1,11 +1,11 @@
 //! A loop's watches in the kernel, which its subscriptions share.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::ffi::CStr;
 use std::os::fd::RawFd;
 
+use super::HashMap;
 use crate::abi::{Error, Result};
-use crate::raw::alloc::try_reserve;
 use crate::sys::file_notices::{Notices, Notifier, WatchId};
 
 /// Names the time from one start of a handle to its stop. Later starts get higher numbers.
@@ -13,13 +13,13 @@ pub type SubscriptionId = u64;
 
 pub struct Watches {
     notifier: Notifier,
-    /// Each list is sorted, and none is empty.
-    subscribers: HashMap<WatchId, Vec<SubscriptionId>>,
+    /// No set is empty.
+    subscribers: HashMap<WatchId, BTreeSet<SubscriptionId>>,
 }
 
 impl Watches {
     pub fn new() -> Result<Self> {
-        Ok(Self { notifier: Notifier::new()?, subscribers: HashMap::new() })
+        Ok(Self { notifier: Notifier::new()?, subscribers: HashMap::default() })
     }
 
     pub fn fd(&self) -> RawFd {
@@ -41,21 +41,18 @@ impl Watches {
     }
 
     fn join(&mut self, watch: WatchId, subscriber: SubscriptionId) -> Result<WatchId> {
-        let listed = self.subscribers.try_reserve(1).map_err(|_| Error::ENOMEM).and_then(|()| {
-            let list = self.subscribers.entry(watch).or_default();
-            if let Err(place) = list.binary_search(&subscriber) {
-                try_reserve(list, 1)?;
-                list.insert(place, subscriber);
-            }
-            Ok(watch)
-        });
-        listed.inspect_err(|_| self.remove(watch, subscriber))
+        if self.subscribers.try_reserve(1).is_err() {
+            self.remove(watch, subscriber);
+            return Err(Error::ENOMEM);
+        }
+        self.subscribers.entry(watch).or_default().insert(subscriber);
+        Ok(watch)
     }
 
     pub fn remove(&mut self, watch: WatchId, subscriber: SubscriptionId) {
-        let unused = self.subscribers.get_mut(&watch).is_none_or(|list| {
-            list.retain(|&listed| listed != subscriber);
-            list.is_empty()
+        let unused = self.subscribers.get_mut(&watch).is_none_or(|subscribers| {
+            subscribers.remove(&subscriber);
+            subscribers.is_empty()
         });
         if unused {
             self.subscribers.remove(&watch);
@@ -65,7 +62,6 @@ impl Watches {
 
     /// The first subscriber of `watch` from `least` on.
     pub fn subscriber_from(&self, watch: WatchId, least: SubscriptionId) -> Option<SubscriptionId> {
-        let list = self.subscribers.get(&watch)?;
-        list.get(list.partition_point(|&listed| listed < least)).copied()
+        self.subscribers.get(&watch)?.range(least..).next().copied()
     }
 }

@@ -5,7 +5,6 @@ use crate::abi::Result;
 use crate::engine::{Loop, Service};
 use crate::handles::signal::{Signal, Span};
 use crate::raw::{List, Ptr, embeds};
-use crate::sys::process::try_reap;
 use crate::sys::signal::Signum;
 
 pub struct Children {
@@ -24,7 +23,7 @@ impl Children {
             let sigchld = Signal::internal(event_loop, |sigchld| sigchld.owner::<Self>().reap());
             Ok(Self { sigchld, running: List::new(), ended: List::new() })
         })?;
-        children.part::<Signal>().watch(Signum::CHILD, Span::Lasting)?;
+        children.part::<Signal>().watch(Signum::CHILD, Span::ForChildren)?;
         Ok(children)
     }
 
@@ -43,7 +42,7 @@ impl Children {
 impl Ptr<Children> {
     fn reap(self) {
         for process in self.running.iter() {
-            if let Some(exit) = try_reap(process.pid.get()) {
+            if let Some(exit) = process.try_reap() {
                 process.exit.set(exit);
                 process.handle.set(REAPED, true);
                 process.link.unlink();

@@ -11,9 +11,10 @@ use self::stdio::Descriptors;
 pub use self::stdio::Stdio;
 use crate::abi::*;
 use crate::engine::{Flags, Handle, HandleKind, Loop};
-use crate::raw::{Link, Ptr, Vacant, embeds};
-use crate::sys::process::{Command, Exit, Method, hosts_cpython, kill};
+use crate::raw::{Link, Ptr, Vacant, embeds, tsan};
+use crate::sys::process::{Command, Exit, Method, hosts_cpython, kill, try_reap};
 use crate::sys::process_lock::ProcessLock;
+use crate::sys::signal::Shield;
 use crate::sys::{self, settings};
 
 const NEVER_STARTED: uv_pid_t = 0;
@@ -26,6 +27,7 @@ pub struct Process {
     pub pid: Cell<uv_pid_t>,
     exit: Cell<Exit>,
     link: Link,
+    shield: Cell<Shield>,
 }
 
 embeds!(Process, handle: Handle);
@@ -46,8 +48,9 @@ impl Process {
             pid: Cell::new(NEVER_STARTED),
             exit: Cell::default(),
             link: Link::new(),
+            shield: Cell::default(),
         };
-        match request.and_then(|(command, stdio)| Ok((command, Descriptors::prepare(stdio)?))) {
+        match request.and_then(|(command, stdio)| Ok((command, Descriptors::prepare(event_loop, stdio)?))) {
             Ok((command, descriptors)) => event_loop.adopt(place, process).start(&command, descriptors),
             Err(error) => {
                 place.fill(process);
@@ -58,7 +61,10 @@ impl Process {
 
     /// Without a child, the number in `pid` means the process group, or may be a stranger's by now.
     pub fn kill(&self, signum: c_int) -> Result<()> {
-        if self.pid.get() == NEVER_STARTED || self.handle.has(REAPED) {
+        let shield = self.shield.take();
+        let is_reaped = self.handle.has(REAPED) || shield.reaped().is_some();
+        self.shield.set(shield);
+        if self.pid.get() == NEVER_STARTED || is_reaped {
             return Err(Error::ESRCH);
         }
         kill(self.pid.get(), signum)
@@ -70,6 +76,7 @@ impl HandleKind for Process {
 
     fn close(process: Ptr<Self>) {
         process.link.unlink();
+        process.shield.take();
         process.handle.event_loop.existing_service::<Children>().inspect(|children| children.rest_if_idle());
     }
 }
@@ -77,13 +84,32 @@ impl HandleKind for Process {
 impl Ptr<Process> {
     fn start(self, command: &Command, mut descriptors: Descriptors) -> Result<()> {
         let started = Children::expect_one(self.handle.event_loop).and_then(|children| {
-            let pid = sys::spawn(command, descriptors.for_child(), method());
-            self.pid.set(pid.inspect_err(|_| children.rest_if_idle())?);
+            self.launch(command, &mut descriptors).inspect_err(|_| children.rest_if_idle())?;
             children.add(self);
             self.handle.activate();
             Ok(())
         });
         descriptors.open_pipes().and(started)
+    }
+
+    fn launch(self, command: &Command, descriptors: &mut Descriptors) -> Result<()> {
+        let shield = Shield::raise()?;
+        // As in libuv, a change of identity really forks. uvloop asks for its fork handlers that way.
+        let method = if command.changes_identity() { Method::Fork } else { method() };
+        self.pid.set(sys::spawn(command, descriptors.for_child(), method)?);
+        shield.protect(self.pid.get());
+        self.shield.set(shield);
+        Ok(())
+    }
+
+    /// `None` while the child runs.
+    fn try_reap(self) -> Option<Exit> {
+        let shield = self.shield.take();
+        let exit = shield.reaped().or_else(|| try_reap(self.pid.get()));
+        if exit.is_none() {
+            self.shield.set(shield);
+        }
+        exit
     }
 
     fn report_exit(self) {
@@ -95,12 +121,17 @@ impl Ptr<Process> {
     }
 }
 
-/// Decided once. uvloop sets up its children in fork handlers, so CPython gets a real fork.
+/// Decided once.
 fn method() -> Method {
     static CHOSEN: ProcessLock<Option<Method>> = ProcessLock::new(None);
     let choose = || {
-        settings::choice(c"GYRE_SPAWN", &[("fork", Method::Fork), ("vfork", Method::Vfork)])
-            .unwrap_or_else(|| if hosts_cpython() { Method::Fork } else { Method::Vfork })
+        let asked = settings::choice(c"GYRE_SPAWN", &[("fork", Method::Fork), ("vfork", Method::Vfork)]);
+        // ThreadSanitizer takes the child of any `clone` for a copy, and resets its state in the shared memory.
+        if settings::is_plain() || tsan::is_present() {
+            return Method::Fork;
+        }
+        // uvloop up to 0.22 sets up its children in fork handlers.
+        asked.unwrap_or_else(|| if hosts_cpython() { Method::Fork } else { Method::Vfork })
     };
     CHOSEN.with(|chosen| *chosen.get_or_insert_with(choose))
 }

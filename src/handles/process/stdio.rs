@@ -1,13 +1,15 @@
 //! Turns what the caller asks for into the descriptors that a child gets.
 
+use std::iter::once;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 
 use crate::abi::{Error, HandleType, Result};
-use crate::engine::Flags;
-use crate::handles::stream::Stream;
+use crate::engine::{Flags, Loop};
+use crate::handles::stream::{LENT, Stream};
 use crate::raw::Ptr;
 use crate::raw::alloc::{try_push, try_vec};
-use crate::sys::{self, lending};
+use crate::sys::lending::{self, Loan};
+use crate::sys::{self, socket};
 
 /// Standard input, output and error, which a child always has.
 const STANDARD: usize = 3;
@@ -41,15 +43,21 @@ pub struct Descriptors {
 }
 
 impl Descriptors {
-    pub fn prepare(stdio: impl ExactSizeIterator<Item = Result<Stdio>>) -> Result<Self> {
+    pub fn prepare(
+        event_loop: Ptr<Loop>,
+        stdio: impl ExactSizeIterator<Item = Result<Stdio>>,
+    ) -> Result<Self> {
         let count = stdio.len().max(STANDARD);
         let mut descriptors =
             Self { for_child: try_vec(count)?, opened: Vec::new(), parent_ends: Vec::new() };
         for wanted in stdio {
             let source = match wanted? {
-                Stdio::Ignore => None,
-                Stdio::Fd(fd) => descriptors.lend(fd)?,
-                Stdio::Stream(stream) => descriptors.lend(stream.fd().map_err(|_| Error::EINVAL)?)?,
+                // libuv refuses only -1.
+                Stdio::Ignore | Stdio::Fd(..-1) => None,
+                Stdio::Fd(fd) => descriptors.lend(fd, event_loop.handles().filter_map(Stream::of))?,
+                Stdio::Stream(stream) => {
+                    descriptors.lend(stream.fd().map_err(|_| Error::EINVAL)?, once(stream))?
+                }
                 Stdio::Pipe { stream, child_reads, child_writes } => {
                     let only_if = |wanted, flag| if wanted { flag } else { Flags(0) };
                     let directions =
@@ -75,7 +83,8 @@ impl Descriptors {
     }
 
     /// A parent that has closed its own standard input, output or error has none to pass on.
-    fn lend(&mut self, fd: RawFd) -> Result<Option<RawFd>> {
+    /// `streams` are those that may be using `fd`.
+    fn lend(&mut self, fd: RawFd, streams: impl Iterator<Item = Ptr<Stream>>) -> Result<Option<RawFd>> {
         if fd < 0 {
             return Err(Error::EINVAL);
         }
@@ -85,8 +94,14 @@ impl Descriptors {
             return Ok((fd > libc::STDERR_FILENO).then_some(NEVER_OPEN));
         }
         let is_standard = self.for_child.len() < STANDARD;
-        let twin = is_standard.then(|| lending::blocking_twin(fd)).flatten();
-        twin.map_or(Ok(fd), |twin| self.keep_open(twin)).map(Some)
+        match if is_standard { lending::lend(fd) } else { Loan::Shared } {
+            Loan::Shared => {}
+            Loan::MadeBlocking => {
+                streams.filter(|it| it.fd() == Ok(fd)).for_each(|it| it.handle.set(LENT, true))
+            }
+            Loan::Twin(twin) => return self.keep_open(twin).map(Some),
+        }
+        Ok(Some(fd))
     }
 
     /// Does whatever can fail now, so that a child never starts without its pipes.
@@ -100,6 +115,7 @@ impl Descriptors {
         }
         let [socket, child_end] = sys::socket_pair(libc::SOCK_STREAM, 0)?;
         sys::fd::set_nonblocking(socket.as_raw_fd(), true)?;
+        enlarge_small_buffers([socket.as_raw_fd(), child_end.as_raw_fd()]);
         stream.handle.event_loop.make_room_for(socket.as_raw_fd())?;
         try_push(&mut self.parent_ends, ParentEnd { stream, socket, directions })?;
         self.keep_open(child_end)
@@ -108,5 +124,17 @@ impl Descriptors {
     fn keep_open(&mut self, fd: OwnedFd) -> Result<RawFd> {
         let number = fd.as_raw_fd();
         try_push(&mut self.opened, fd).map(|()| number)
+    }
+}
+
+/// libuv gives a child's pipes at least 64 KiB, even where the system's default is less.
+fn enlarge_small_buffers(ends: [RawFd; 2]) {
+    const SMALLEST: libc::c_int = 64 << 10;
+    // A local socket holds what its sender's buffer allows, and the two ends start out alike.
+    if socket::option(ends[0], libc::SOL_SOCKET, libc::SO_SNDBUF).is_ok_and(|size| size < 2 * SMALLEST) {
+        for end in ends {
+            // The kernel doubles it.
+            _ = socket::set_option(end, libc::SOL_SOCKET, libc::SO_SNDBUF, SMALLEST);
+        }
     }
 }

@@ -8,6 +8,7 @@ use super::overload::Overload;
 use super::{DUPLEX, LISTENING, MADE_HERE, Stream};
 use crate::abi::{Error, HandleType, Result, uv_connection_cb};
 use crate::engine::{Flags, Handle};
+use crate::handles::pipe::Pipe;
 use crate::handles::tcp::Tcp;
 use crate::handles::udp::Udp;
 use crate::raw::Ptr;
@@ -83,8 +84,13 @@ impl Ptr<Stream> {
         Ok(())
     }
 
+    /// Only a pipe can have more than one arrival.
+    fn later_arrivals(self) -> Option<Ptr<RefCell<Vec<OwnedFd>>>> {
+        (self.handle.kind == HandleType::UV_NAMED_PIPE).then(|| self.owner::<Pipe>().later_arrivals.get())?
+    }
+
     pub fn arrivals(self) -> usize {
-        let later = self.later_arrivals.get().map_or(0, |later| later.borrow().len());
+        let later = self.later_arrivals().map_or(0, |later| later.borrow().len());
         self.inspect_arrival(|_| 1 + later).unwrap_or(0)
     }
 
@@ -100,15 +106,15 @@ impl Ptr<Stream> {
             self.arrived.set(Some(fd));
             return Ok(());
         }
-        let later = match self.later_arrivals.get() {
+        let later = match self.later_arrivals() {
             Some(later) => later,
-            None => self.later_arrivals.put(try_box(RefCell::default())?),
+            None => self.owner::<Pipe>().later_arrivals.put(try_box(RefCell::default())?),
         };
         try_push(&mut later.borrow_mut(), fd)
     }
 
     fn take_arrival(self) -> Option<OwnedFd> {
-        let later = self.later_arrivals.get().filter(|later| !later.borrow().is_empty());
+        let later = self.later_arrivals().filter(|later| !later.borrow().is_empty());
         self.arrived.replace(later.map(|later| later.borrow_mut().remove(0)))
     }
 }

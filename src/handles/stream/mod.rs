@@ -7,7 +7,7 @@ mod read;
 mod shutdown;
 mod write;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd, RawFd};
 
@@ -19,19 +19,17 @@ use super::pipe::Pipe;
 use super::tcp::Tcp;
 use crate::abi::{Error, HandleType, Result, uv_alloc_cb, uv_connection_cb, uv_read_cb};
 use crate::engine::{Flags, Handle, HandleKind, IoWatcher, Loop};
-use crate::raw::{Embeds, List, Owned, Ptr, embeds};
-use crate::sys::fd::FileKind;
+use crate::raw::{Embeds, List, Ptr, embeds};
 use crate::sys::{self, Ready};
 
 /// Writes wait for room instead of queuing. libuv's tests read this bit.
 pub const BLOCKING_WRITES: Flags = Flags(0x10_0000);
-/// The descriptor is meant to be blocking. Otherwise no call waits, even if a child has made it so.
-pub const MAY_WAIT: Flags = Flags(0x800_0000);
+/// The descriptor became blocking when a child was given it. Its calls must still not wait.
+pub const LENT: Flags = Flags(0x800_0000);
 /// The descriptor was made here, so it is none of the standard three even if it has the number of one.
 pub const MADE_HERE: Flags = Flags(0x1000_0000);
 pub const DUPLEX: Flags = Flags(Flags::READABLE.0 | Flags::WRITABLE.0);
 
-const SOCKET: Flags = Flags(0x400_0000);
 const LISTENING: Flags = Flags(0x40);
 const SHUT_DOWN: Flags = Flags(0x200);
 
@@ -53,7 +51,6 @@ pub struct Stream {
     pub delayed_error: Cell<Option<Error>>,
     /// What `uv_accept` takes next: a connection, or a descriptor that came over an IPC pipe.
     arrived: Cell<Option<OwnedFd>>,
-    later_arrivals: Owned<RefCell<Vec<OwnedFd>>>,
 }
 
 embeds!(Stream, handle: Handle);
@@ -74,7 +71,6 @@ impl Stream {
             on_connection: Cell::new(None),
             delayed_error: Cell::new(None),
             arrived: Cell::new(None),
-            later_arrivals: Owned::empty(),
         }
     }
 
@@ -95,7 +91,7 @@ impl Stream {
             return Err(Error::EBUSY);
         }
         if self.handle.kind == HandleType::UV_TCP {
-            Tcp::apply_remembered_options(&self.handle, fd)?;
+            Ptr::to(self).owner::<Tcp>().apply_remembered_options(fd)?;
         }
         self.event_loop().attach(&self.watcher, fd)?;
         self.handle.set(flags, true);
@@ -104,7 +100,7 @@ impl Stream {
 
     /// As [`Self::open`], for a socket of our own, which is closed on failure.
     pub fn open_socket(&self, socket: OwnedFd, flags: Flags) -> Result<RawFd> {
-        self.open(socket.as_raw_fd(), flags | SOCKET | MADE_HERE).map(|()| socket.into_raw_fd())
+        self.open(socket.as_raw_fd(), flags | MADE_HERE).map(|()| socket.into_raw_fd())
     }
 
     /// As [`Self::open`], for a descriptor of the caller's, which becomes non-blocking.
@@ -118,16 +114,22 @@ impl Stream {
     /// As [`Self::open_foreign`], even if the loop is watching `fd`.
     pub fn open_nonblocking(&self, fd: RawFd, flags: Flags) -> Result<()> {
         sys::fd::set_nonblocking(fd, true)?;
-        self.open(fd, if sys::fd::kind(fd)? == FileKind::Socket { flags | SOCKET } else { flags })
+        self.open(fd, flags)
+    }
+
+    /// The stream that `handle` is, if it is one.
+    pub fn of(handle: Ptr<Handle>) -> Option<Ptr<Self>> {
+        matches!(handle.kind, HandleType::UV_TCP | HandleType::UV_NAMED_PIPE | HandleType::UV_TTY)
+            .then(|| handle.owner())
     }
 
     pub fn set_blocking(&self, blocking: bool) -> Result<()> {
-        sys::fd::set_nonblocking(self.fd()?, !blocking).map(|()| self.handle.set(MAY_WAIT, blocking))
+        sys::fd::set_nonblocking(self.fd()?, !blocking).map(|()| self.handle.set(LENT, false))
     }
 
     #[inline]
     fn message_flags(&self) -> c_int {
-        if self.handle.has(MAY_WAIT) { 0 } else { libc::MSG_DONTWAIT }
+        if self.handle.has(LENT) { libc::MSG_DONTWAIT } else { 0 }
     }
 }
 
@@ -190,7 +192,6 @@ impl<T: StreamKind> HandleKind for T {
             None => {}
         }
         stream.arrived.take();
-        stream.later_arrivals.take();
     }
 
     fn finish_closing(this: Ptr<Self>) {

@@ -61,11 +61,7 @@ impl HandleKind for Overload {
 
     fn fire(overload: Ptr<Self>) {
         overload.restock();
-        overload.rest.handle.event_loop.walk(|handle| {
-            if matches!(handle.kind, HandleType::UV_TCP | HandleType::UV_NAMED_PIPE) {
-                handle.owner::<Stream>().resume_listening();
-            }
-        });
+        overload.rest.handle.event_loop.handles().filter_map(Stream::of).for_each(Ptr::resume_listening);
     }
 
     fn close(overload: Ptr<Self>) {

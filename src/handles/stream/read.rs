@@ -2,7 +2,7 @@
 
 use std::os::fd::RawFd;
 
-use super::{DUPLEX, MAY_WAIT, SOCKET, Stream};
+use super::{DUPLEX, LENT, Stream};
 use crate::abi::{Error, Result, uv_alloc_cb, uv_read_cb};
 use crate::engine::{Flags, Handle};
 use crate::raw::{Buffer, Ptr};
@@ -32,14 +32,11 @@ impl Ptr<Stream> {
     }
 
     pub fn stop_reading(self) {
-        if self.handle.has(Flags::READING) {
-            self.end_reading();
-            self.on_alloc.set(None);
-            self.on_read.set(None);
+        if !self.handle.has(Flags::READING) {
+            return;
         }
-    }
-
-    fn end_reading(self) {
+        self.on_alloc.set(None);
+        self.on_read.set(None);
         self.handle.set(Flags::READING, false);
         self.event_loop().unwatch(&self.watcher, Ready::READ);
         self.handle.deactivate();
@@ -73,7 +70,7 @@ impl Ptr<Stream> {
         let capacity = buffer.len();
         match fd.map_or(Err(Error::EAGAIN), |fd| self.receive(fd, &buffer)) {
             Ok(0) => {
-                self.end_reading();
+                self.stop_reading();
                 report(Error::EOF.code() as isize);
             }
             Ok(count) => {
@@ -85,9 +82,7 @@ impl Ptr<Stream> {
             Err(error) => {
                 self.handle.set(DUPLEX, false);
                 report(error.code() as isize);
-                if self.handle.has(Flags::READING) {
-                    self.end_reading();
-                }
+                self.stop_reading();
             }
         }
         false
@@ -101,12 +96,10 @@ impl Ptr<Stream> {
                 kept = kept.and(self.keep_arrival(fd))
             })?;
             kept.map(|()| count)
-        } else if self.handle.has(SOCKET) {
-            sys::socket::receive(fd, buffer, self.message_flags())
-        } else if self.handle.has(MAY_WAIT) {
-            sys::fd::read(fd, buffer)
-        } else {
+        } else if self.handle.has(LENT) {
             sys::lending::read(fd, buffer)
+        } else {
+            sys::fd::read(fd, buffer)
         }
     }
 }

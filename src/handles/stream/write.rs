@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ffi::c_int;
 use std::os::fd::RawFd;
 
-use super::{BLOCKING_WRITES, MAY_WAIT, SOCKET, Stream};
+use super::{BLOCKING_WRITES, LENT, Stream};
 use crate::abi::{Error, RequestType, Result, uv_write_cb};
 use crate::engine::{Flags, Handle, Request};
 use crate::raw::{Buffer, BufferList, Link, Ptr, Vacant, embeds};
@@ -33,6 +33,10 @@ embeds!(Write, link: Link);
 impl Ptr<Write> {
     /// Gives up the bytes that have not gone out. A write that has finished keeps its own result.
     pub fn cancel(self) -> Result<()> {
+        // After its callback, its stream may be gone.
+        if !self.request.is_outstanding() {
+            return Ok(());
+        }
         let stream = self.stream;
         if stream.handle.is_closing() {
             return Err(Error::EBUSY);
@@ -109,9 +113,8 @@ impl Ptr<Stream> {
     fn send(self, fd: RawFd, buffers: &[Buffer], passed: Option<Ptr<Handle>>) -> Result<usize> {
         let sent = match passed {
             Some(passed) => sys::send_with_descriptor(fd, buffers, passed.fd()?, self.message_flags()),
-            None if self.handle.has(SOCKET) => sys::socket::send(fd, buffers, self.message_flags()),
-            None if self.handle.has(MAY_WAIT) => sys::fd::write(fd, buffers),
-            None => sys::lending::write(fd, buffers),
+            None if self.handle.has(LENT) => sys::lending::write(fd, buffers),
+            None => sys::fd::write(fd, buffers),
         };
         sent.map_err(|error| if error == Error::ENOBUFS { Error::EAGAIN } else { error })
     }

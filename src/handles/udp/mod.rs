@@ -42,7 +42,6 @@ pub struct Udp {
     requests: List<SendRequest>,
     first_unsent: Cell<Option<Ptr<SendRequest>>>,
     reporting_sends: Cell<bool>,
-    pace: receive::Pace,
 }
 
 embeds!(Udp, handle: Handle);
@@ -65,7 +64,6 @@ impl Udp {
             requests: List::new(),
             first_unsent: Cell::new(None),
             reporting_sends: Cell::new(false),
-            pace: receive::Pace::default(),
         };
         udp.handle.set(RECEIVES_BATCHES, flags & RECVMMSG != 0);
         let family = (flags & FAMILY_BITS) as c_int;
@@ -179,7 +177,6 @@ fn share_port(fd: RawFd, flags: c_uint) -> Result<()> {
 
 impl Ptr<Udp> {
     fn on_ready(self, ready: Ready) {
-        // As in libuv, an error that comes with room to send goes to a waiting request instead.
         if ready.intersects(Ready::READ) {
             self.receive_datagrams();
         }

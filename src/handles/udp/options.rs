@@ -7,6 +7,7 @@ use libc::{AF_INET, AF_INET6};
 
 use super::{REUSE_ADDRESS, Udp};
 use crate::abi::{Error, Result, UV_JOIN_GROUP, UV_LEAVE_GROUP, uv_membership};
+use crate::engine::Flags;
 use crate::sys::multicast::{self, Interface, Subscription};
 use crate::sys::socket;
 use crate::text::address::{parse_v4, parse_v6, scope};
@@ -33,9 +34,16 @@ impl Udp {
 
     fn set_byte_option(&self, ipv4_name: c_int, ipv6_name: c_int, value: c_int) -> Result<()> {
         u8::try_from(value).map_err(|_| Error::EINVAL)?;
-        let (level, name) =
-            if self.is_ipv6()? { (libc::IPPROTO_IPV6, ipv6_name) } else { (libc::IPPROTO_IP, ipv4_name) };
-        socket::set_option(self.watcher.fd()?, level, name, value)
+        let fd = self.watcher.fd()?;
+        let set_for_ipv4 = || socket::set_option(fd, libc::IPPROTO_IP, ipv4_name, value);
+        if !self.is_ipv6()? {
+            return set_for_ipv4();
+        }
+        // An IPv6 socket may carry IPv4 too. For one that it did not bind, libuv sets only that option.
+        if !self.handle.has(Flags::IPV6) {
+            _ = set_for_ipv4();
+        }
+        socket::set_option(fd, libc::IPPROTO_IPV6, ipv6_name, value)
     }
 
     /// Asks the socket, which may have been neither made nor bound here.

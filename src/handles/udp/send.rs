@@ -79,7 +79,6 @@ impl Udp {
     /// Returns the number of bytes sent.
     pub fn try_send(&self, datagram: &Datagram) -> Result<usize> {
         self.check_destination(datagram)?;
-        datagram.buffers.first().ok_or(Error::EINVAL)?;
         self.ensure_no_requests()?;
         datagram::send(self.socket_for(datagram)?, datagram)
     }

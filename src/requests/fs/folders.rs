@@ -8,7 +8,7 @@ use std::ptr::{null, null_mut};
 use super::{FsRequest, Output};
 use crate::abi::{Error, Result, uv_dirent_t, uv_dirent_type_t};
 use crate::raw::Ptr;
-use crate::raw::alloc::{try_box, try_push};
+use crate::raw::alloc::{try_box, try_push, with_system_allocator};
 use crate::sys::fs::{Entry, Folder};
 
 /// The caller's array for the entries of one `uv_fs_readdir`.
@@ -54,12 +54,14 @@ impl FsRequest {
 
     /// The folder is the caller's from here on, until `uv_fs_closedir`.
     pub(super) fn open_folder(&self, path: &CStr) -> Result<()> {
-        let folder = try_box(OpenFolder {
+        let folder = OpenFolder {
             batch: Cell::new(null_mut()),
             batch_len: Cell::new(0),
             reserved: MaybeUninit::zeroed(),
             folder: Folder::open(path)?,
-        })?;
+        };
+        // A worker may be the one to free it.
+        let folder = with_system_allocator(|| try_box(folder))?;
         self.pointer.set(Box::into_raw(folder).cast());
         Ok(())
     }

@@ -13,7 +13,6 @@ use std::mem::MaybeUninit;
 use std::os::fd::RawFd;
 use std::ptr::null;
 
-use cached_read::{Hindrance, ReadOrder};
 use folders::Listing;
 pub use folders::{Batch, OpenFolder};
 pub use input::Arguments;
@@ -23,6 +22,7 @@ pub use operation::Operation;
 use crate::abi::{Error, FsType, RequestType, Result, uv_fs_cb, uv_stat_t, uv_statfs_s};
 use crate::engine::{Loop, PoolRequest, Request};
 use crate::pool::JobKind;
+use crate::raw::alloc::{self, try_box, try_c_string};
 use crate::raw::{Buffer, Owned, Ptr, Vacant, embeds};
 
 /// Programs overwrite the public fields, so those only mirror what the private ones own. They also clean
@@ -39,9 +39,8 @@ pub struct FsRequest {
     pub status: Cell<MaybeUninit<uv_stat_t>>,
     pub new_path: Cell<*const c_char>,
     pub file: RawFd,
-    /// How much of a read was done on the loop's thread.
-    already_read: Cell<u32>,
-    hindrance: Cell<Hindrance>,
+    /// Puts what follows where C expects it.
+    padding: [u32; 3],
     pub buffers: Cell<*const Buffer>,
     operation: Operation,
     input: RefCell<Input>,
@@ -72,10 +71,11 @@ impl FsRequest {
         let (file, [path, new_path]) = (arguments.file(), arguments.paths());
         // A request may be reused with the path that it still holds.
         let keep_paths = on_done.is_some() || [path, new_path].iter().any(|path| place.holds(path.as_ptr()));
-        let (input, accepted) = match operation.validate().and_then(|()| Input::new(arguments, keep_paths)) {
-            Ok(input) => (input, Ok(())),
-            Err(error) => (Input::Nothing, Err(error)),
-        };
+        let (input, accepted) =
+            match operation.validate(&arguments).and_then(|()| Input::new(arguments, keep_paths)) {
+                Ok(input) => (input, Ok(())),
+                Err(error) => (Input::Nothing, Err(error)),
+            };
         let status = place.leftover();
         let this = place.fill(Self {
             request: Request::new(RequestType::UV_FS),
@@ -88,8 +88,7 @@ impl FsRequest {
             status,
             new_path: Cell::new(null()),
             file,
-            already_read: Cell::new(0),
-            hindrance: Cell::new(Hindrance::None),
+            padding: [0; _],
             buffers: Cell::new(null()),
             operation,
             input: RefCell::new(input),
@@ -101,6 +100,7 @@ impl FsRequest {
                 return this.queue().map(|()| 0).inspect_err(|_| this.clean_up());
             }
             this.set_result(this.execute([path, new_path]));
+            this.release_buffers();
             // A count beyond `int` must not look like an error.
             Ok(c_int::try_from(this.result.get()).unwrap_or(c_int::MAX))
         });
@@ -149,15 +149,37 @@ impl FsRequest {
 impl Ptr<FsRequest> {
     fn queue(self) -> Result<()> {
         let event_loop = self.event_loop.ok_or(Error::EINVAL)?;
-        if !self.operation.touches_content() {
-            return event_loop.submit(self);
-        }
-        event_loop.service(|| Ok(ReadOrder::default()))?.submit(event_loop, self)
+        let cached = match (self.operation, &*self.input.borrow()) {
+            (Operation::Read { offset: Some(offset) }, Input::Buffers(buffers)) => {
+                cached_read::try_read(event_loop, self.file, buffers.remaining(), offset)
+            }
+            _ => None,
+        };
+        let Some(count) = cached else { return event_loop.submit(self) };
+        self.set_result(Ok(count));
+        event_loop.submit_finished(self);
+        Ok(())
+    }
+
+    /// A worker does not call the program's allocator, but the program may keep a result and free it with that.
+    fn move_output_to_programs_allocator(self) -> Result<()> {
+        let copy = match self.output.get().filter(|_| alloc::is_replaced()).as_deref() {
+            Some(Output::Text(text)) => try_c_string(text.to_bytes()).map(Output::Text),
+            Some(Output::FileSystem(status)) => try_box(**status).map(Output::FileSystem),
+            Some(Output::Listing(_)) | None => return Ok(()),
+        };
+        self.pointer.set(null());
+        self.output.take();
+        self.keep(copy?)
     }
 }
 
 impl PoolRequest for FsRequest {
     const KIND: JobKind = JobKind::File;
+
+    fn is_read(&self) -> bool {
+        matches!(self.operation, Operation::Read { .. })
+    }
 
     fn run(this: Ptr<Self>) {
         this.set_result(this.execute([c""; 2]));
@@ -165,8 +187,7 @@ impl PoolRequest for FsRequest {
 
     fn finish(this: Ptr<Self>, outcome: Result<()>) {
         let (Some(event_loop), Some(on_done)) = (this.event_loop, this.on_done) else { return };
-        ReadOrder::note_finished(event_loop, this.hindrance.get());
-        if let Err(error) = outcome {
+        if let Err(error) = outcome.and_then(|()| this.move_output_to_programs_allocator()) {
             this.set_result(Err(error));
         }
         this.release_buffers();

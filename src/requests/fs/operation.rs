@@ -8,12 +8,12 @@ use libc::{gid_t, mode_t, uid_t};
 
 use super::folders::Batch;
 use super::transfer::Transfer;
-use super::{FsRequest, Input, OpenFolder, Output, copy};
+use super::{Arguments, FsRequest, Input, OpenFolder, Output, copy};
 use crate::abi::{Error, Result, uv_timespec_t};
 use crate::raw::alloc::try_box;
-use crate::raw::{BufferList, Ptr};
-use crate::sys::file_status;
+use crate::raw::{Buffer, BufferList, Ptr};
 use crate::sys::fs::{self, NewTime, Target};
+use crate::sys::{MOST_BYTES, file_status};
 
 /// An operation with its plain arguments. Where it takes a path or a descriptor alike, `follow` says
 /// whether a path that is a symbolic link stands for what it leads to.
@@ -57,33 +57,25 @@ impl Operation {
         (offset >= 0).then_some(offset)
     }
 
-    pub(super) fn validate(self) -> Result<()> {
-        match self {
-            Self::Copy { flags } if flags & !copy::FLAGS != 0 => Err(Error::EINVAL),
-            Self::ReadFolder { batch: None, .. } => Err(Error::EINVAL),
-            _ => Ok(()),
-        }
-    }
-
-    /// Whether it reads or changes what a read would give.
-    pub(super) fn touches_content(self) -> bool {
-        match self {
-            Self::Open { flags, .. } => flags & libc::O_TRUNC != 0,
-            Self::Read { .. }
-            | Self::Write { .. }
-            | Self::Truncate { .. }
-            | Self::Send { .. }
-            | Self::Copy { .. } => true,
-            _ => false,
-        }
+    pub(super) fn validate(self, arguments: &Arguments) -> Result<()> {
+        let is_valid = match (self, arguments) {
+            (Self::Copy { flags }, _) => flags & !copy::FLAGS == 0,
+            (Self::ReadFolder { batch, .. }, _) => batch.is_some(),
+            (Self::Write { .. }, Arguments::Buffers(_, buffers)) => Buffer::total_len(buffers) <= MOST_BYTES,
+            (Self::Send { len, .. }, _) => len <= MOST_BYTES,
+            _ => true,
+        };
+        if is_valid { Ok(()) } else { Err(Error::EINVAL) }
     }
 }
 
 impl FsRequest {
     /// `lent` are the caller's paths, for a request that has not copied them.
     pub(super) fn execute(&self, lent: [&CStr; 2]) -> Result<usize> {
-        let result = match (self.operation, &mut *self.input.borrow_mut()) {
-            (Operation::Read { offset }, Input::Buffers(buffers)) => self.read(buffers, offset),
+        match (self.operation, &mut *self.input.borrow_mut()) {
+            (Operation::Read { offset }, Input::Buffers(buffers)) => {
+                fs::read(self.file, buffers.remaining(), offset)
+            }
             (Operation::Write { offset }, Input::Buffers(buffers)) => write_all(self.file, buffers, offset),
             (Operation::MakeUniqueFolder, Input::LongPaths { bytes, .. }) => {
                 fs::make_unique_folder(bytes).map(|()| 0)
@@ -99,9 +91,7 @@ impl FsRequest {
                 Ok(0)
             }
             (_, input) => self.execute_on(input.paths().unwrap_or(lent), input.path_count() > 0),
-        };
-        self.release_buffers();
-        result
+        }
     }
 
     fn execute_on(&self, [path, new_path]: [&CStr; 2], has_path: bool) -> Result<usize> {
@@ -155,12 +145,6 @@ impl FsRequest {
             | Operation::CloseFolder => Err(Error::EINVAL),
         }
         .map(|()| 0)
-    }
-
-    fn read(&self, buffers: &BufferList, offset: Option<i64>) -> Result<usize> {
-        let earlier = self.already_read.get() as usize;
-        let rest = fs::read(self.file, buffers.remaining(), offset);
-        progress_or_error(earlier + rest.unwrap_or(0), rest.map(drop))
     }
 
     fn take_status(&self, target: Target) -> Result<()> {

@@ -6,17 +6,19 @@ use std::os::fd::{OwnedFd, RawFd};
 use crate::abi::{Error, Result};
 use crate::raw::Buffer;
 use crate::sys::fd::{self, io_vectors, owned};
-use crate::sys::{check, retry};
+use crate::sys::thread::uncancellable;
+use crate::sys::{cancellable, check, retry};
 
 pub fn open(path: &CStr, flags: c_int, mode: libc::mode_t) -> Result<OwnedFd> {
     // SAFETY: the path is terminated, and the descriptor is new.
-    unsafe { owned(retry(|| libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, mode))?) }
+    unsafe { owned(retry(|| cancellable::open(path.as_ptr(), flags | libc::O_CLOEXEC, mode))?) }
 }
 
-/// Closes a descriptor that the caller owns, and reports what `OwnedFd` would swallow.
+/// Closes a descriptor that the caller owns, and reports what `OwnedFd` would swallow. As in libuv, a
+/// thread is never cancelled here, where nobody could tell whether the descriptor had been closed.
 pub fn close(fd: RawFd) -> Result<()> {
     // SAFETY: no memory is involved.
-    match check(unsafe { libc::close(fd) }) {
+    match uncancellable(|| check(unsafe { libc::close(fd) })) {
         // The descriptor is gone all the same, and a second try could close another thread's.
         Err(error) if error == Error::EINTR || error == Error::from_errno(libc::EINPROGRESS) => Ok(()),
         result => result.map(drop),
@@ -29,10 +31,10 @@ pub fn read(fd: RawFd, buffers: &[Buffer], offset: Option<i64>) -> Result<usize>
     // SAFETY: a `Buffer` describes valid memory, and is laid out like an `iovec`.
     let count = unsafe {
         match (buffers, offset) {
-            ([only], None) => libc::read(fd, only.base().cast(), only.len()),
-            ([only], Some(offset)) => libc::pread(fd, only.base().cast(), only.len(), offset),
-            (_, None) => libc::readv(fd, vectors, count),
-            (_, Some(offset)) => libc::preadv(fd, vectors, count, offset),
+            ([only], None) => cancellable::read(fd, only.base().cast(), only.len()),
+            ([only], Some(offset)) => cancellable::pread(fd, only.base().cast(), only.len(), offset),
+            (_, None) => cancellable::readv(fd, vectors, count),
+            (_, Some(offset)) => cancellable::preadv(fd, vectors, count, offset),
         }
     };
     check(count).map(isize::cast_unsigned)
@@ -45,8 +47,8 @@ pub fn write(fd: RawFd, buffers: &[Buffer], offset: Option<i64>) -> Result<usize
     // SAFETY: a `Buffer` describes valid memory, and is laid out like an `iovec`.
     retry(|| unsafe {
         match buffers {
-            [only] => libc::pwrite(fd, only.base().cast(), only.len(), offset),
-            _ => libc::pwritev(fd, vectors, count, offset),
+            [only] => cancellable::pwrite(fd, only.base().cast(), only.len(), offset),
+            _ => cancellable::pwritev(fd, vectors, count, offset),
         }
     })
     .map(isize::cast_unsigned)
@@ -57,8 +59,8 @@ pub fn read_bytes(fd: RawFd, bytes: &mut [u8], offset: Option<i64>) -> Result<us
     // SAFETY: the kernel writes within the slice.
     retry(|| unsafe {
         match offset {
-            None => libc::read(fd, start, len),
-            Some(offset) => libc::pread(fd, start, len, offset),
+            None => cancellable::read(fd, start, len),
+            Some(offset) => cancellable::pread(fd, start, len, offset),
         }
     })
     .map(isize::cast_unsigned)
@@ -66,13 +68,7 @@ pub fn read_bytes(fd: RawFd, bytes: &mut [u8], offset: Option<i64>) -> Result<us
 
 pub fn write_bytes(fd: RawFd, bytes: &[u8]) -> Result<usize> {
     // SAFETY: the kernel reads within the slice.
-    retry(|| unsafe { libc::write(fd, bytes.as_ptr().cast(), bytes.len()) }).map(isize::cast_unsigned)
-}
-
-/// The file position. Pipes, sockets and terminals have none, and give `ESPIPE`.
-pub fn position(fd: RawFd) -> Result<i64> {
-    // SAFETY: no memory is involved.
-    check(unsafe { libc::lseek(fd, 0, libc::SEEK_CUR) })
+    retry(|| unsafe { cancellable::write(fd, bytes.as_ptr().cast(), bytes.len()) }).map(isize::cast_unsigned)
 }
 
 pub fn truncate(fd: RawFd, len: i64) -> Result<()> {
@@ -82,10 +78,10 @@ pub fn truncate(fd: RawFd, len: i64) -> Result<()> {
 
 pub fn sync(fd: RawFd) -> Result<()> {
     // SAFETY: no memory is involved.
-    retry(|| unsafe { libc::fsync(fd) }).map(drop)
+    retry(|| unsafe { cancellable::fsync(fd) }).map(drop)
 }
 
 pub fn sync_data(fd: RawFd) -> Result<()> {
     // SAFETY: no memory is involved.
-    retry(|| unsafe { libc::fdatasync(fd) }).map(drop)
+    retry(|| unsafe { cancellable::fdatasync(fd) }).map(drop)
 }

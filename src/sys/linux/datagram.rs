@@ -14,13 +14,15 @@ use libc::MSG_DONTWAIT;
 use crate::abi::{Error, Result};
 use crate::raw::Buffer;
 use crate::sys::address::SocketAddress;
-use crate::sys::retry;
-use crate::sys::socket;
+use crate::sys::{cancellable, retry, socket};
 
 /// The most datagrams that one call moves.
 pub const BATCH: usize = 20;
 
 const SENDER_CAPACITY: socklen_t = size_of::<sockaddr_storage>() as socklen_t;
+
+// SAFETY: an address is plain integers.
+const NO_ADDRESS: sockaddr_storage = unsafe { zeroed() };
 
 pub trait Outgoing {
     fn buffers(&self) -> &[Buffer];
@@ -34,14 +36,15 @@ pub struct Incoming {
     pub length: usize,
     pub truncated: bool,
     sender: sockaddr_storage,
+    has_sender: bool,
 }
 
 impl Incoming {
-    // SAFETY: an address is plain integers.
-    pub const NONE: Self = Self { length: 0, truncated: false, sender: unsafe { zeroed() } };
+    pub const NONE: Self = Self { length: 0, truncated: false, sender: NO_ADDRESS, has_sender: false };
 
+    /// A local socket may have no name. libuv then gives null in a batch, and otherwise a blank address.
     pub fn sender(&self) -> *const sockaddr {
-        (&raw const self.sender).cast()
+        if self.has_sender { (&raw const self.sender).cast() } else { std::ptr::null() }
     }
 }
 
@@ -63,20 +66,7 @@ fn congestion_as_waiting(error: Error) -> Error {
 pub fn send(fd: RawFd, datagram: &impl Outgoing) -> Result<usize> {
     let header = header(datagram.buffers(), datagram.destination());
     // SAFETY: the header points into `datagram`, and the caller keeps its buffers valid.
-    let sent = retry(|| unsafe {
-        match datagram.buffers() {
-            // This spares the kernel copying the header and the array.
-            [only] => libc::sendto(
-                fd,
-                only.base().cast(),
-                only.len(),
-                MSG_DONTWAIT,
-                header.msg_name.cast(),
-                header.msg_namelen,
-            ),
-            _ => libc::sendmsg(fd, &header, MSG_DONTWAIT),
-        }
-    });
+    let sent = retry(|| unsafe { cancellable::sendmsg(fd, &header, MSG_DONTWAIT) });
     sent.map(isize::cast_unsigned).map_err(congestion_as_waiting)
 }
 
@@ -93,28 +83,17 @@ pub fn send_batch<T: Outgoing>(fd: RawFd, datagrams: impl Iterator<Item = T>) ->
         }
     });
     // SAFETY: the first `count` headers point into `batch`, and the caller keeps its buffers valid.
-    let sent = retry(|| unsafe { libc::sendmmsg(fd, headers.as_mut_ptr(), count, MSG_DONTWAIT as _) });
+    let sent = retry(|| unsafe { cancellable::sendmmsg(fd, headers.as_mut_ptr(), count, MSG_DONTWAIT) });
     sent.map(|count| count as usize).map_err(congestion_as_waiting)
 }
 
 #[inline]
 pub fn receive(fd: RawFd, buffer: &Buffer) -> Result<Incoming> {
-    let (mut sender, mut sender_size) = (Incoming::NONE.sender, SENDER_CAPACITY);
-    // SAFETY: the caller keeps its buffer valid, and `sender` has that capacity. With MSG_TRUNC the
-    // result is the datagram's whole length, but no more than the buffer's is written.
-    let whole = retry(|| unsafe {
-        let bytes = buffer.base().cast();
-        libc::recvfrom(
-            fd,
-            bytes,
-            buffer.len(),
-            libc::MSG_TRUNC | MSG_DONTWAIT,
-            (&raw mut sender).cast(),
-            &mut sender_size,
-        )
-    })?
-    .cast_unsigned();
-    Ok(Incoming { length: whole.min(buffer.len()), truncated: whole > buffer.len(), sender })
+    let (mut sender, mut header) = (NO_ADDRESS, header(std::slice::from_ref(buffer), None));
+    (header.msg_name, header.msg_namelen) = ((&raw mut sender).cast(), SENDER_CAPACITY);
+    // SAFETY: the caller keeps its buffer valid, and `sender` has that capacity.
+    let length = retry(|| unsafe { cancellable::recvmsg(fd, &mut header, MSG_DONTWAIT) })?.cast_unsigned();
+    Ok(Incoming { length, truncated: header.msg_flags & libc::MSG_TRUNC != 0, sender, has_sender: true })
 }
 
 /// Receives one datagram into each of `buffers`, as far as there are any, and returns how many.
@@ -129,9 +108,11 @@ pub fn receive_batch(fd: RawFd, buffers: &[Buffer], incoming: &mut [Incoming; BA
     });
     // SAFETY: the first `count` headers each point to a buffer that the caller keeps valid, and to an
     // address of that capacity.
-    let received =
-        retry(|| unsafe { libc::recvmmsg(fd, headers.as_mut_ptr(), count, MSG_DONTWAIT as _, null_mut()) })?;
+    let received = retry(|| unsafe {
+        cancellable::recvmmsg(fd, headers.as_mut_ptr(), count, MSG_DONTWAIT, null_mut())
+    })?;
     for (incoming, header) in incoming.iter_mut().zip(&headers) {
+        incoming.has_sender = header.msg_hdr.msg_namelen != 0;
         incoming.length = header.msg_len as usize;
         incoming.truncated = header.msg_hdr.msg_flags & libc::MSG_TRUNC != 0;
     }
@@ -159,9 +140,10 @@ pub fn receive_error(fd: RawFd, buffer: &Buffer) -> Result<(Error, Incoming)> {
     header.msg_control = control.as_mut_ptr().cast();
     header.msg_controllen = size_of_val(&control) as _;
     // SAFETY: the header points to `control`, and to a buffer that the caller keeps valid.
-    let length = retry(|| unsafe { libc::recvmsg(fd, &mut header, libc::MSG_ERRQUEUE) })?.cast_unsigned();
+    let length =
+        retry(|| unsafe { cancellable::recvmsg(fd, &mut header, libc::MSG_ERRQUEUE) })?.cast_unsigned();
     let truncated = header.msg_flags & libc::MSG_TRUNC != 0;
-    let (mut error, mut sender) = (Error::UNKNOWN, Incoming::NONE.sender);
+    let (mut error, mut sender) = (Error::UNKNOWN, NO_ADDRESS);
     if header.msg_flags & libc::MSG_CTRUNC == 0 {
         // SAFETY: the kernel wrote whole, aligned messages to `control`. One with either tag holds an
         // extended error followed by a socket address (ip(7)), which `sender` has room for.
@@ -181,5 +163,5 @@ pub fn receive_error(fd: RawFd, buffer: &Buffer) -> Result<(Error, Incoming)> {
             }
         }
     }
-    Ok((error, Incoming { length, truncated, sender }))
+    Ok((error, Incoming { length, truncated, sender, has_sender: true }))
 }

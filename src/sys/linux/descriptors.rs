@@ -7,7 +7,7 @@ use std::ptr::null_mut;
 use crate::abi::Result;
 use crate::raw::Buffer;
 use crate::sys::fd::{for_one_call, owned};
-use crate::sys::{check, retry, socket};
+use crate::sys::{cancellable, check, retry, socket};
 
 const NONBLOCKING_SOCKET: c_int = libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK;
 
@@ -22,7 +22,7 @@ pub fn nonblocking_socket(family: c_int, kind: c_int) -> Result<OwnedFd> {
 /// The connection is non-blocking.
 pub fn accept(listener: RawFd) -> Result<OwnedFd> {
     // SAFETY: no address is asked for, and the descriptor is new.
-    unsafe { owned(retry(|| libc::accept4(listener, null_mut(), null_mut(), NONBLOCKING_SOCKET))?) }
+    unsafe { owned(retry(|| cancellable::accept4(listener, null_mut(), null_mut(), NONBLOCKING_SOCKET))?) }
 }
 
 fn pair(create: impl FnOnce(*mut c_int) -> c_int) -> Result<[OwnedFd; 2]> {
@@ -38,15 +38,22 @@ pub fn pipe() -> Result<[OwnedFd; 2]> {
     pair(|ends| unsafe { libc::pipe2(ends, libc::O_CLOEXEC) })
 }
 
+pub fn nonblocking_pipe() -> Result<[OwnedFd; 2]> {
+    // SAFETY: there is room for two descriptors.
+    pair(|ends| unsafe { libc::pipe2(ends, libc::O_CLOEXEC | libc::O_NONBLOCK) })
+}
+
 pub fn socket_pair(kind: c_int, protocol: c_int) -> Result<[OwnedFd; 2]> {
     // SAFETY: there is room for two descriptors.
     pair(|ends| unsafe { libc::socketpair(libc::AF_UNIX, kind | libc::SOCK_CLOEXEC, protocol, ends) })
 }
 
-/// Makes the open descriptor `target` refer to the same file as `fd`, in one step.
+/// Makes the open descriptor `target` refer to the same file as `fd`, in one step. It stays close-on-exec or not.
 pub fn duplicate_onto(fd: RawFd, target: RawFd) -> Result<()> {
+    // SAFETY: F_GETFD takes no argument.
+    let closes_on_exec = check(unsafe { libc::fcntl(target, libc::F_GETFD) })? & libc::FD_CLOEXEC != 0;
     // SAFETY: `target` stays open, and stays its owner's to close.
-    retry(|| unsafe { libc::dup3(fd, target, libc::O_CLOEXEC) }).map(drop)
+    retry(|| unsafe { libc::dup3(fd, target, if closes_on_exec { libc::O_CLOEXEC } else { 0 }) }).map(drop)
 }
 
 /// An `SCM_RIGHTS` message, laid out as the `CMSG_*` macros would.
@@ -72,7 +79,7 @@ pub fn send_with_descriptor(fd: RawFd, buffers: &[Buffer], passed: RawFd, flags:
     rights.fds = [passed];
     let message = message(buffers, &mut rights);
     // SAFETY: the message points to `buffers` and `rights`.
-    retry(|| unsafe { libc::sendmsg(fd, &message, flags) }).map(isize::cast_unsigned)
+    retry(|| unsafe { cancellable::sendmsg(fd, &message, flags) }).map(isize::cast_unsigned)
 }
 
 /// Reads from a local socket, and gives `keep` each descriptor that came with the bytes.
@@ -87,7 +94,7 @@ pub fn receive_with_descriptors(
     // SAFETY: the message points to `buffer` and `control`. The macros walk what the kernel wrote,
     // and the descriptors in an SCM_RIGHTS entry are new.
     unsafe {
-        let count = retry(|| libc::recvmsg(fd, &mut message, flags | libc::MSG_CMSG_CLOEXEC))?;
+        let count = retry(|| cancellable::recvmsg(fd, &mut message, flags | libc::MSG_CMSG_CLOEXEC))?;
         let mut entry = libc::CMSG_FIRSTHDR(&message);
         while let Some(header) = entry.as_ref() {
             if (header.cmsg_level, header.cmsg_type) == (libc::SOL_SOCKET, libc::SCM_RIGHTS) {

@@ -1,7 +1,9 @@
 //! Faster ways to move a file's bytes, which only some files support.
+//!
+//! `preadv2` and `copy_file_range` are called by number, because glibc 2.17 has no wrappers for them.
 
+use std::ffi::c_long;
 use std::os::fd::RawFd;
-use std::ptr::null_mut;
 
 use crate::abi::Result;
 use crate::raw::Buffer;
@@ -14,11 +16,13 @@ pub fn bypasses_cache(fd: RawFd) -> Result<bool> {
 }
 
 /// Reads up to the first byte that is not in the page cache. If that is the very first, it gives `EAGAIN`.
-pub fn read_cached(fd: RawFd, buffers: &[Buffer], offset: Option<i64>) -> Result<usize> {
+pub fn read_cached(fd: RawFd, buffers: &[Buffer], offset: i64) -> Result<usize> {
+    const RWF_NOWAIT: c_long = 8;
     let (vectors, count) = io_vectors(buffers);
+    let (fd, count, high_offset) = (c_long::from(fd), c_long::from(count), 0 as c_long);
     // SAFETY: a `Buffer` describes valid memory, and is laid out like an `iovec`.
-    check(unsafe { libc::preadv2(fd, vectors, count, offset.unwrap_or(-1), libc::RWF_NOWAIT) })
-        .map(isize::cast_unsigned)
+    check(unsafe { libc::syscall(libc::SYS_preadv2, fd, vectors, count, offset, high_offset, RWF_NOWAIT) })
+        .map(|count| count as usize)
 }
 
 /// Makes `to` share the blocks of `from` until either is changed.
@@ -29,9 +33,10 @@ pub fn clone_blocks(from: RawFd, to: RawFd) -> Result<()> {
 
 /// Has the file system copy up to `len` bytes to the position of `to`.
 pub fn copy_range(from: RawFd, mut offset: i64, to: RawFd, len: usize) -> Result<usize> {
+    let ([from, to], none) = ([from, to].map(c_long::from), 0 as c_long);
     // SAFETY: the kernel updates one offset, and accepts null for the other.
-    retry(|| unsafe { libc::copy_file_range(from, &mut offset, to, null_mut(), len, 0) })
-        .map(isize::cast_unsigned)
+    retry(|| unsafe { libc::syscall(libc::SYS_copy_file_range, from, &raw mut offset, to, none, len, none) })
+        .map(|count| count as usize)
 }
 
 /// Sends up to `len` bytes to a descriptor of any kind, without passing them through this process.

@@ -1,12 +1,46 @@
 //! The status of files and file systems.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int, c_long};
 use std::mem::zeroed;
 use std::os::fd::RawFd;
 
 use crate::abi::{Error, Result, uv_stat_t, uv_statfs_s, uv_timespec_t};
 use crate::sys::fs::Target;
 use crate::sys::retry;
+
+/// statx(2)'s result. The call is made by number: older C libraries lack it, and newer ones hide its absence.
+#[repr(C)]
+#[derive(Default)]
+struct Statx {
+    mask: u32,
+    block_size: u32,
+    attributes: u64,
+    links: u32,
+    user: u32,
+    group: u32,
+    mode: u16,
+    inode: u64,
+    size: u64,
+    blocks: u64,
+    attributes_mask: u64,
+    accessed: Timestamp,
+    born: Timestamp,
+    changed: Timestamp,
+    modified: Timestamp,
+    /// Each is a major and a minor number.
+    special_device: [u32; 2],
+    device: [u32; 2],
+    spare: [u64; 14],
+}
+
+const _: () = assert!(size_of::<Statx>() == 256);
+
+#[repr(C)]
+#[derive(Default)]
+struct Timestamp {
+    seconds: i64,
+    nanos: u32,
+}
 
 pub fn of_file(target: Target) -> Result<uv_stat_t> {
     let (folder, path, flags) = match target {
@@ -17,8 +51,8 @@ pub fn of_file(target: Target) -> Result<uv_stat_t> {
         Target::Open(fd) => (fd, c"", libc::AT_EMPTY_PATH),
     };
     match with_birth_time(folder, path, flags) {
-        // What older seccomp filters and some cluster file systems answer to statx.
-        Err(Error::EPERM | Error::ENOSYS | Error::ENOTSUP | Error::EINVAL) => {
+        // What old kernels, sandboxes and some cluster file systems answer to statx.
+        Err(Error::EPERM | Error::EACCES | Error::ENOSYS | Error::ENOTSUP | Error::EINVAL) => {
             without_birth_time(folder, path, flags)
         }
         status => status,
@@ -27,34 +61,43 @@ pub fn of_file(target: Target) -> Result<uv_stat_t> {
 
 /// The status that the kernel has at hand, without asking a file server.
 pub fn at_hand(fd: RawFd) -> Result<uv_stat_t> {
-    with_birth_time(fd, c"", libc::AT_EMPTY_PATH | libc::AT_STATX_DONT_SYNC)
+    const AT_STATX_DONT_SYNC: c_int = 0x4000;
+    with_birth_time(fd, c"", libc::AT_EMPTY_PATH | AT_STATX_DONT_SYNC)
 }
 
 fn with_birth_time(folder: RawFd, path: &CStr, flags: c_int) -> Result<uv_stat_t> {
-    let wanted = libc::STATX_BASIC_STATS | libc::STATX_BTIME;
-    // SAFETY: the struct holds only integers.
-    let mut status: libc::statx = unsafe { zeroed() };
-    // SAFETY: the path is terminated, and the kernel fills in one `statx`.
-    retry(|| unsafe { libc::statx(folder, path.as_ptr(), flags, wanted, &mut status) })?;
-    let time =
-        |time: libc::statx_timestamp| uv_timespec_t { tv_sec: time.tv_sec, tv_nsec: time.tv_nsec.into() };
+    const BASIC_STATS_AND_BIRTH_TIME: c_long = 0xfff;
+    let (mut status, [folder, flags]) = (Statx::default(), [folder, flags].map(c_long::from));
+    // SAFETY: the path is terminated, and the kernel fills in one `Statx`.
+    retry(|| unsafe {
+        libc::syscall(
+            libc::SYS_statx,
+            folder,
+            path.as_ptr(),
+            flags,
+            BASIC_STATS_AND_BIRTH_TIME,
+            &raw mut status,
+        )
+    })?;
+    let time = |time: Timestamp| uv_timespec_t { tv_sec: time.seconds, tv_nsec: time.nanos.into() };
+    let device = |[major, minor]: [u32; 2]| libc::makedev(major, minor);
     Ok(uv_stat_t {
-        st_dev: libc::makedev(status.stx_dev_major, status.stx_dev_minor),
-        st_mode: status.stx_mode.into(),
-        st_nlink: status.stx_nlink.into(),
-        st_uid: status.stx_uid.into(),
-        st_gid: status.stx_gid.into(),
-        st_rdev: libc::makedev(status.stx_rdev_major, status.stx_rdev_minor),
-        st_ino: status.stx_ino,
-        st_size: status.stx_size,
-        st_blksize: status.stx_blksize.into(),
-        st_blocks: status.stx_blocks,
+        st_dev: device(status.device),
+        st_mode: status.mode.into(),
+        st_nlink: status.links.into(),
+        st_uid: status.user.into(),
+        st_gid: status.group.into(),
+        st_rdev: device(status.special_device),
+        st_ino: status.inode,
+        st_size: status.size,
+        st_blksize: status.block_size.into(),
+        st_blocks: status.blocks,
         st_flags: 0,
         st_gen: 0,
-        st_atim: time(status.stx_atime),
-        st_mtim: time(status.stx_mtime),
-        st_ctim: time(status.stx_ctime),
-        st_birthtim: time(status.stx_btime),
+        st_atim: time(status.accessed),
+        st_mtim: time(status.modified),
+        st_ctim: time(status.changed),
+        st_birthtim: time(status.born),
     })
 }
 
@@ -102,4 +145,15 @@ pub fn of_file_system(path: &CStr) -> Result<uv_statfs_s> {
         f_frsize: status.f_frsize as u64,
         f_spare: [0; 3],
     })
+}
+
+/// Whether the file is on a Windows share.
+pub fn is_on_smb(fd: RawFd) -> bool {
+    // From statfs(2): SMB, SMB2 and CIFS.
+    const TYPES: [u32; 3] = [0x517b, 0xfe53_4d42, 0xff53_4d42];
+    // SAFETY: the struct holds only integers, and the kernel fills in one `statfs`.
+    unsafe {
+        let mut status: libc::statfs = zeroed();
+        libc::fstatfs(fd, &mut status) == 0 && TYPES.contains(&(status.f_type as u32))
+    }
 }

@@ -2,11 +2,14 @@
 
 mod disposition;
 mod inbox;
+mod sigchld;
+mod table;
 
 use std::ffi::c_int;
 
 pub use disposition::{Span, catch, release};
 pub use inbox::{Arrival, Inbox};
+pub use sigchld::Shield;
 
 pub use super::SIGNALS;
 use crate::abi::{Error, Result};

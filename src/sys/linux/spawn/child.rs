@@ -15,9 +15,9 @@ use crate::sys::retry;
 use crate::sys::signal::Signum;
 
 const FAILED_TO_START: c_int = 127;
-const FIRST_REAL_TIME_SIGNAL: c_int = 32;
 
-/// The kernel's `sigaction` and `sigset_t`. The handler comes first; all zeros is the default.
+/// The kernel's `sigaction` and `sigset_t`. An action is the handler, the flags, the function that a
+/// handler returns through, and a mask. All zeros is the default.
 type KernelAction = [usize; 4];
 type KernelSignalSet = u64;
 
@@ -47,6 +47,7 @@ impl Child<'_> {
 
     fn become_program(&mut self) -> Result<Infallible> {
         reset_dispositions();
+        put_off_stops();
         if self.command.new_session {
             // SAFETY: `setsid` takes no arguments.
             unsafe { kernel!(SYS_setsid) }?;
@@ -116,22 +117,38 @@ fn fill(place: RawFd, source: Option<RawFd>) -> Result<()> {
     }
 }
 
-/// Removes every handler. As with libuv, only real-time signals stay ignored.
+/// Removes every handler, and stops ignoring any signal.
 fn reset_dispositions() {
-    for signum in Signum::all().map(Signum::number) {
-        let old = swap_action(signum, [libc::SIG_DFL, 0, 0, 0]);
-        if signum >= FIRST_REAL_TIME_SIGNAL && old[0] == libc::SIG_IGN {
-            swap_action(signum, old);
+    Signum::all().for_each(|signum| set_action(signum.number(), KernelAction::default()));
+}
+
+/// Keeps Ctrl-Z from stopping the child before `exec`. Under vfork the parent could then neither stop nor go
+/// on, and the shell would never get its terminal back. `exec` resets a handler to the default.
+fn put_off_stops() {
+    extern "C" fn do_nothing(_: c_int) {}
+
+    #[cfg(target_arch = "x86_64")]
+    let (flags, restorer) = {
+        const SA_RESTORER: usize = 0x400_0000;
+
+        #[unsafe(naked)]
+        extern "C" fn return_from_handler() {
+            std::arch::naked_asm!("mov eax, {}", "syscall", const libc::SYS_rt_sigreturn);
         }
+
+        (SA_RESTORER, return_from_handler as *const () as usize)
+    };
+    // Elsewhere the kernel brings its own way back.
+    #[cfg(not(target_arch = "x86_64"))]
+    let (flags, restorer) = (0, 0);
+
+    for signum in [libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU] {
+        set_action(signum, [do_nothing as *const () as usize, flags, restorer, 0]);
     }
 }
 
 /// Has no effect on `SIGKILL` and `SIGSTOP`.
-fn swap_action(signum: c_int, new: KernelAction) -> KernelAction {
-    let mut old = KernelAction::default();
-    // SAFETY: both actions have the kernel's size, and `new` names no function.
-    let _ = unsafe {
-        kernel!(SYS_rt_sigaction, signum, &raw const new, &raw mut old, size_of::<KernelSignalSet>())
-    };
-    old
+fn set_action(signum: c_int, action: KernelAction) {
+    // SAFETY: the action has the kernel's size, and any handler in it is safe in this child.
+    _ = unsafe { kernel!(SYS_rt_sigaction, signum, &raw const action, 0, size_of::<KernelSignalSet>()) };
 }

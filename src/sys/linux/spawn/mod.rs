@@ -8,7 +8,7 @@
 mod child;
 mod exec;
 
-use std::ffi::{c_int, c_ulong, c_void};
+use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::io::Read;
 use std::os::fd::{AsRawFd, RawFd};
@@ -23,7 +23,6 @@ use crate::abi::{Error, Result};
 use crate::raw::alloc::try_vec;
 use crate::sys::check;
 use crate::sys::process::{self, Command, Method};
-use crate::sys::process_lock::ProcessLock;
 
 /// The child needs one path buffer and a few frames; the rest is for an interposed `execve`.
 const CHILD_STACK_BYTES: usize = 64 << 10;
@@ -31,22 +30,18 @@ const CHILD_STACK_BYTES: usize = 64 << 10;
 /// Starts `command` with `descriptors[n]` as its descriptor `n`, and returns once it runs.
 ///
 /// Where there is `None`, the standard three are the null device and others are left alone.
+/// A change of identity needs [`Method::Fork`]: it would mark the parent's memory as not dumpable.
 pub fn spawn(command: &Command, descriptors: &mut [Option<RawFd>], method: Method) -> Result<pid_t> {
-    match method {
-        Method::Vfork if command.changes_identity() => {
-            staying_dumpable(|| launch(command, descriptors, method))
-        }
-        _ => launch(command, descriptors, method),
-    }
-}
-
-fn launch(command: &Command, descriptors: &mut [Option<RawFd>], method: Method) -> Result<pid_t> {
     let exec = Exec::prepare(command)?;
     let [reader, writer] = pipe()?;
     let mut child = Child { command, descriptors, exec, report_to: writer.as_raw_fd() };
     let pid = with_signals_blocked(|| match method {
         Method::Fork => fork(&mut child),
-        Method::Vfork => vfork(&mut child),
+        Method::Vfork => match vfork(&mut child) {
+            // A sandbox may allow only some of the flags of `clone`.
+            Err(Error::EPERM | Error::EACCES | Error::ENOSYS | Error::EINVAL) => fork(&mut child),
+            started => started,
+        },
     })?;
     drop(writer);
 
@@ -94,23 +89,4 @@ fn with_signals_blocked<T>(action: impl FnOnce() -> T) -> T {
         libc::pthread_sigmask(libc::SIG_SETMASK, &usual, ptr::null_mut());
         result
     }
-}
-
-/// A change of identity marks the memory as not dumpable, and under vfork that is the parent's.
-///
-/// The mark also keeps the new user from tracing the child, so it is lifted only while no such
-/// child shares the memory. Hence the lock.
-fn staying_dumpable<T>(launch: impl FnOnce() -> T) -> T {
-    const DUMPABLE: c_int = 1;
-    static ONE_AT_A_TIME: ProcessLock<()> = ProcessLock::new(());
-    ONE_AT_A_TIME.with(|()| {
-        // SAFETY: this option takes no argument.
-        let was_dumpable = unsafe { libc::prctl(libc::PR_GET_DUMPABLE) } == DUMPABLE;
-        let result = launch();
-        if was_dumpable {
-            // SAFETY: this option takes one integer.
-            unsafe { libc::prctl(libc::PR_SET_DUMPABLE, DUMPABLE as c_ulong) };
-        }
-        result
-    })
 }
