@@ -13,6 +13,8 @@ mod cache;
 mod error;
 mod files;
 mod frame;
+#[cfg(test)]
+mod fuzz;
 mod interpreter;
 mod maps;
 mod memory;

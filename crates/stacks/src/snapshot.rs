@@ -64,8 +64,10 @@ impl Snapshot {
         };
         let [first, second] = &mut self.stacks;
         copy(first, registers.get(SP).unwrap_or(0), RED_ZONE);
-        if let Some(fp) = registers.get(FP).filter(|&fp| first.word(fp, 0).is_none() && maps.at(fp).is_some())
-        {
+        let chain = std::iter::successors(registers.get(FP), |&fp| first.word(fp, 0)).take(32);
+        let is_other_stack =
+            |&fp: &u64| first.word(fp, 0).is_none() && maps.at(fp).is_some_and(|it| it.inode == 0);
+        if let Some(fp) = chain.last().filter(is_other_stack) {
             second.bytes = vec![0; LARGEST_SECOND_STACK];
             copy(second, fp, 0);
         }
@@ -117,7 +119,7 @@ impl Snapshot {
                             .clone()
                     };
                     match &mut javascript {
-                        Some(namer) if !frame.has_unwind_table => namer.name(frame, &self.stacks, as_native),
+                        Some(namer) if frame.may_be_generated => namer.name(frame, &self.stacks, as_native),
                         _ => Some(as_native()),
                     }
                 }

@@ -31,6 +31,8 @@ pub enum State {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Resting {
     pub call: Option<SystemCall>,
+    /// The address that it waits on, if the call is `futex`.
+    pub futex: Option<u64>,
     pub sp: u64,
     pub pc: u64,
     /// How often it has left the CPU. If this is the same later, it has not run in between.
@@ -111,6 +113,7 @@ impl Resting {
         let is_waiting_in = |test: &dyn Fn(SystemCall) -> bool| state == Some('S') && call.is_some_and(test);
         Some(Self {
             call,
+            futex: arguments.first().copied().filter(|_| call == Some(SystemCall(libc::SYS_futex))),
             sp,
             pc,
             switches: count("voluntary_ctxt_switches").wrapping_add(count("nonvoluntary_ctxt_switches")),

@@ -73,3 +73,61 @@ fn trace<T>(tid: u32, copy: impl FnOnce(Registers) -> T) -> Result<(T, Duration)
     }
     Err(Error::Missed)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::process::{Command, Stdio};
+
+    use super::*;
+    use crate::status::{Resting, field};
+
+    /// Runs the C program of the other tests, until it is in a call with this name.
+    fn subject_in(mode: &str, call: &str) -> std::process::Child {
+        let program = std::env::temp_dir().join(format!("gyre-stacks-{mode}-{}", std::process::id()));
+        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/subjects/subject.c");
+        let built = Command::new("cc")
+            .args(["-D_GNU_SOURCE", "-pthread", source, "-ldl", "-o"])
+            .arg(&program)
+            .status();
+        assert!(built.unwrap().success());
+        let child =
+            Command::new(&program).arg(mode).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        std::fs::remove_file(program).unwrap();
+        wait_until_in(child.id(), call);
+        child
+    }
+
+    fn wait_until_in(pid: u32, call: &str) {
+        let current = || Resting::read(pid, pid).expect("the subject ended").and_then(|it| it.call);
+        while !current().is_some_and(|it| it.to_string().starts_with(call)) {
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    // A thread can enter these calls between the last look at it and the stop. Here it already has.
+
+    #[test]
+    fn a_thread_that_does_not_stop_is_let_go() {
+        let mut child = subject_in("vfork", "clone");
+        assert_eq!(while_stopped(child.id(), || true, drop).err(), Some(Error::Missed));
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+        assert_eq!(field(&status, "TracerPid"), Some("0"));
+        child.stdin.as_mut().unwrap().write_all(b"\n").unwrap();
+        assert!(child.wait().unwrap().success());
+    }
+
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    fn an_interrupted_epoll_wait_is_restarted() {
+        let mut child = subject_in("wait", "epoll_wait");
+        let stopped = while_stopped(child.id(), || true, drop);
+        // On a very busy machine it may not stop in time, and then there is nothing to restart.
+        if stopped.is_ok() {
+            wait_until_in(child.id(), "epoll_wait");
+        }
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(matches!(stopped, Ok(_) | Err(Error::Missed)));
+    }
+}

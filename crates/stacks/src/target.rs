@@ -122,7 +122,10 @@ impl Target {
         python: Option<python::ThreadState>,
     ) -> Result<Reading, Error> {
         let mut snapshot = Snapshot::prepare();
-        snapshot.copy_stacks(tid, Registers::new(resting.pc, Some(resting.sp), None), &self.space.maps);
+        let in_go = resting.futex.filter(|_| self.space.go_function(resting.pc).is_some());
+        let goroutine = in_go.and_then(|futex| native::parked_goroutine(futex, &Process(tid)));
+        let registers = goroutine.unwrap_or(Registers::new(resting.pc, Some(resting.sp), None));
+        snapshot.copy_stacks(tid, registers, &self.space.maps);
         snapshot.copy_calls(&Process(tid), &self.interpreter, python);
         if Resting::read(self.pid, tid)? != Some(resting) {
             return Err(Error::Missed);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::binary::Binary;
-use super::{Location, symbols};
+use super::{Location, go, symbols};
 use crate::Error;
 use crate::files::{in_root_of, open_ordinary};
 use crate::maps::{Mapping, Maps};
@@ -72,6 +72,12 @@ impl AddressSpace {
         let relocate =
             |(name, at): &(String, u64)| (name.clone(), at.wrapping_add(mapped_at.wrapping_sub(address)));
         exports.iter().flat_map(|it| &it.0).map(relocate).collect()
+    }
+
+    /// Where the function at `address` starts, if it is in a Go program.
+    pub fn go_function(&mut self, address: u64) -> Option<u64> {
+        let (module, within) = self.module_at(address).filter(|it| go::is_go(&it.0.binary))?;
+        address.checked_sub(within - symbols::function_start(&module.binary, within)?)
     }
 
     /// Also gives the address as the file's own tables have it.

@@ -34,15 +34,22 @@ pub fn of_module(module: &Module, interpreter: Option<&Path>) -> Option<Origin> 
 
 /// For code that may have been linked into the program from anywhere.
 pub fn of_function(name: &str, file: Option<&str>) -> Origin {
-    const RUNTIME_PREFIXES: &str = "uv_ gyre_ gyre:: std:: core:: alloc:: __ _start _cgo crosscall runtime. \
-                                    runtime/ syscall. internal/ time.";
-    const RUNTIME_SOURCES: [&str; 3] = ["/rustc/", "/usr/include/", "/include/c++/"];
+    const RUNTIME_PREFIXES: &str = "uv__ gyre:: gyre. std:: core:: alloc:: __gnu_cxx:: _cgo crosscall";
+    // A program's own function may begin so too, but then its debug information says whose it is.
+    const LIKELY_RUNTIME_PREFIXES: &str = "uv_ gyre_ __ _start";
+    const RUNTIME_SOURCES: &str = "/rustc/ /usr/include/ /include/c++/ /deps/uv/ /libuv/src/";
+    const GO_LIBRARY: &str = "archive bufio bytes compress container context crypto database encoding errors fmt \
+                              hash html image internal io log maps math mime net os path reflect regexp runtime \
+                              slices sort strconv strings sync syscall text time unicode";
 
     let name = name.trim_start_matches(['<', '&']);
-    if RUNTIME_PREFIXES.split(' ').any(|it| name.starts_with(it))
-        || file.is_some_and(|file| RUNTIME_SOURCES.iter().any(|it| file.contains(it)))
-    {
-        return Origin::Runtime;
-    }
-    file.map_or(Origin::Program, Origin::of_path)
+    let starts_with_any = |prefixes: &str| prefixes.split(' ').any(|it| name.starts_with(it));
+    let go_package = name.split_once(['.', '/']).map(|it| it.0);
+    let is_runtime = starts_with_any(RUNTIME_PREFIXES)
+        || GO_LIBRARY.split(' ').any(|it| Some(it) == go_package)
+        || match file {
+            Some(file) => RUNTIME_SOURCES.split(' ').any(|it| file.contains(it)),
+            None => starts_with_any(LIKELY_RUNTIME_PREFIXES),
+        };
+    if is_runtime { Origin::Runtime } else { file.map_or(Origin::Program, Origin::of_path) }
 }

@@ -11,15 +11,12 @@ const LONGEST_SEARCH: u64 = 4096;
 
 /// The frame pointer of the function that starts at `function`, given its stack pointer.
 pub fn frame_pointer(function: u64, sp: u64, stack: &dyn Memory, code: &dyn Memory) -> Option<u64> {
-    cfg!(target_arch = "x86_64").then_some(())?;
     let expected = sp.checked_add(frame_size(&code.bytes(function, LONGEST_PROLOGUE)?)?)?;
     // The stack is littered with the frames of calls that have returned, so a frame anywhere else counts
     // only if its return address follows a call to this very function.
-    (expected..expected.checked_add(LONGEST_SEARCH)?).step_by(8).filter(|fp| fp % 16 == 0).find(|&fp| {
-        match stack.word(fp, 8).and_then(|it| call_before(it, code)) {
-            Some(callee) => fp == expected || callee == Some(function),
-            None => false,
-        }
+    (expected..expected.checked_add(LONGEST_SEARCH)?).step_by(8).find(|&fp| {
+        let call = stack.word(fp, 8).and_then(|it| call_before(it, code));
+        call.is_some_and(|call| fp == expected || call == Call::Direct(function))
     })
 }
 
@@ -82,16 +79,28 @@ fn operand_length(operand: &[u8]) -> Option<usize> {
     Some(1 + usize::from(has_index) + displacement)
 }
 
-/// `Some` if a call ends at `address`, and inside it the callee if the call is direct.
-fn call_before(address: u64, code: &dyn Memory) -> Option<Option<u64>> {
+#[derive(PartialEq)]
+pub enum Call {
+    Direct(u64),
+    /// To the address that is stored at this one.
+    Through(u64),
+    Computed,
+}
+
+/// The call instruction that ends at `address`, if one does.
+pub fn call_before(address: u64, code: &dyn Memory) -> Option<Call> {
+    cfg!(target_arch = "x86_64").then_some(())?;
     let bytes = code.bytes(address.checked_sub(7)?, 7)?;
-    if let [_, _, 0xe8, a, b, c, d] = bytes[..] {
-        return Some(address.checked_add_signed(i32::from_le_bytes([a, b, c, d]).into()));
+    let relative = || address.checked_add_signed(i32::from_le_bytes(*bytes.last_chunk()?).into());
+    match bytes[..] {
+        [_, _, 0xe8, ..] => return relative().map(Call::Direct),
+        [_, 0xff, 0x15, ..] => return relative().map(Call::Through),
+        _ => {}
     }
     let is_indirect = |call: &[u8]| {
         call[0] == 0xff && call[1] >> 3 & 7 == 2 && operand_length(&call[1..]) == Some(call.len() - 1)
     };
-    (0..6).any(|start| is_indirect(&bytes[start..])).then_some(None)
+    (0..6).any(|start| is_indirect(&bytes[start..])).then_some(Call::Computed)
 }
 
 #[cfg(test)]

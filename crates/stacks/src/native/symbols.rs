@@ -26,6 +26,16 @@ struct Functions {
     names: SectionHeader,
 }
 
+impl Functions {
+    /// One function may have several names.
+    fn containing(&self, address: u64) -> impl Iterator<Item = &Function> {
+        let before = &self.list[..self.list.partition_point(|it| it.address <= address)];
+        let start = before.last().map(|it| it.address);
+        let aliases = before.iter().rev().take_while(move |it| Some(it.address) == start).take(8);
+        aliases.filter(move |it| address - it.address < u64::from(it.size.max(1)))
+    }
+}
+
 impl Weigh for Functions {
     fn weight(&self) -> usize {
         size_of_val(&*self.list)
@@ -58,13 +68,15 @@ fn functions(binary: &Binary) -> Arc<Option<Functions>> {
     })
 }
 
+/// Where the function that contains `address` starts.
+pub fn function_start(binary: &Binary, address: u64) -> Option<u64> {
+    Some(functions(binary).as_ref().as_ref()?.containing(address).next()?.address)
+}
+
 /// The mangled name of the function that contains `address`.
 pub fn function_at(binary: &Binary, address: u64) -> Option<String> {
     let functions = functions(binary);
-    let Functions { list, names } = functions.as_ref().as_ref()?;
-    let before = &list[..list.partition_point(|it| it.address <= address)];
-    let start = before.last()?.address;
-    let aliases = before.iter().rev().take_while(|it| it.address == start).take(8);
+    let functions @ Functions { names, .. } = functions.as_ref().as_ref()?;
     let name = |function: &Function| {
         let length = names.sh_size.checked_sub(function.name.into())?.min(LONGEST_SYMBOL);
         let bytes = binary.read(names.sh_offset.checked_add(function.name.into())?, length)?;
@@ -72,7 +84,7 @@ pub fn function_at(binary: &Binary, address: u64) -> Option<String> {
         Some(String::from_utf8_lossy(bytes.split(|byte| b"\0@".contains(byte)).next()?).into_owned())
     };
     // Of `read` and `__libc_read`, people know the shorter.
-    aliases.filter(|it| address - start < u64::from(it.size.max(1))).filter_map(name).min_by_key(String::len)
+    functions.containing(address).filter_map(name).min_by_key(String::len)
 }
 
 /// The exported symbols by which interpreters are recognised and read.

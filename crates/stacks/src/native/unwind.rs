@@ -3,7 +3,7 @@
 use gimli::UnwindContext;
 
 use super::call_frames::CallFrames;
-use super::{AddressSpace, prologue};
+use super::{AddressSpace, go, musl, prologue};
 use crate::memory::Memory;
 use crate::sys::registers::{ADDRESS_MASK, FP, Registers, SP};
 
@@ -17,8 +17,8 @@ pub struct MachineFrame {
     pub address: u64,
     pub sp: Option<u64>,
     pub fp: Option<u64>,
-    /// If not, it is generated code, assembly or Go.
-    pub has_unwind_table: bool,
+    /// It has no unwind table, so it is a JIT compiler's code, assembly or Go.
+    pub may_be_generated: bool,
 }
 
 #[derive(Default)]
@@ -48,22 +48,33 @@ pub fn unwind(
         let rules = table.as_ref().and_then(|(table, within)| {
             Some((table.as_ref().as_ref()?.rules_at(*within, &mut context)?, address.wrapping_sub(*within)))
         });
-        if let Some((rules, bias)) = &rules
-            && let (true, None, Some(sp)) =
-                (rules.needs_frame_pointer(), registers.get(FP), registers.get(SP))
-        {
-            let function = rules.function_start().wrapping_add(*bias);
-            registers.set(FP, prologue::frame_pointer(function, sp, stack, code));
+        let (rules, bias) = rules.unzip();
+        let go_function = rules.is_none().then(|| space.go_function(address)).flatten();
+        let leaf_caller = go_function.and_then(|it| go::leave_leaf(it, &registers, stack, code));
+        if let (None, None, Some(sp)) = (&leaf_caller, registers.get(FP), registers.get(SP)) {
+            let by_table = rules.as_ref().filter(|it| it.needs_frame_pointer()).zip(bias);
+            let function =
+                by_table.map(|(rules, bias)| rules.function_start().wrapping_add(bias)).or(go_function);
+            registers.set(FP, function.and_then(|it| prologue::frame_pointer(it, sp, stack, code)));
         }
+        let musl = space.maps.at(address).filter(|it| rules.is_none() && musl::is_musl(it));
         let (sp, fp) = (registers.get(SP), registers.get(FP));
-        unwound.frames.push(MachineFrame { address, sp, fp, has_unwind_table: rules.is_some() });
+        unwound.frames.push(MachineFrame {
+            address,
+            sp,
+            fp,
+            may_be_generated: rules.is_none() && musl.is_none(),
+        });
 
-        let rules = rules.map(|it| it.0);
-        unwound.is_complete = rules.as_ref().map_or(fp == Some(0), |it| it.is_outermost());
-        let caller = match &rules {
+        unwound.is_complete = rules.as_ref().map_or(fp == Some(0) && musl.is_none(), |it| it.is_outermost());
+        let by_frame_pointer = || follow_frame_pointer(fp?, stack);
+        let caller = match (&rules, musl) {
             _ if unwound.is_complete => break,
-            Some(rules) => rules.apply(&registers, stack),
-            None => fp.and_then(|fp| follow_frame_pointer(fp, stack)),
+            (Some(rules), _) => rules.apply(&registers, stack),
+            (None, Some(musl)) => {
+                sp.and_then(|sp| musl::leave(musl, sp, &space.maps, stack, code)).or_else(by_frame_pointer)
+            }
+            (None, None) => leaf_caller.or_else(by_frame_pointer),
         };
         let Some(caller) = caller else {
             unwound.lacks_register = fp.is_none();

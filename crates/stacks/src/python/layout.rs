@@ -51,7 +51,7 @@ pub enum Entry {
     Marker { owner: u64 },
 }
 
-const PYTHON_3_11: Layout = Layout {
+pub(super) const PYTHON_3_11: Layout = Layout {
     runtime: 0,
     code_type: 0,
     first_interpreter: 40,
@@ -81,7 +81,7 @@ const PYTHON_3_11: Layout = Layout {
     unicode_body: 72,
 };
 
-const PYTHON_3_12: Layout = Layout {
+pub(super) const PYTHON_3_12: Layout = Layout {
     collecting: 312,
     first_thread: 72,
     thread_id: 144,

@@ -1,6 +1,8 @@
 //! Python frames, from CPython's record of each thread.
 
 mod code;
+#[cfg(test)]
+mod fuzz;
 mod layout;
 
 use std::collections::BTreeMap;

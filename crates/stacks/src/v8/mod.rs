@@ -4,6 +4,8 @@
 //! `JSFunction`. That leads to a `SharedFunctionInfo`, which has the name, the position and the `Script`.
 
 mod function;
+#[cfg(test)]
+mod fuzz;
 mod heap;
 mod inlining;
 mod layout;
