@@ -34,6 +34,5 @@ pub use frame::{Frame, Language, Origin};
 pub use interpreter::Runtime;
 pub use native::Location;
 pub use status::{State, Status, threads};
-pub use stop::while_detached;
 pub use system_call::SystemCall;
 pub use target::{Sample, Target};

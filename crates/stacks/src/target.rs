@@ -71,6 +71,8 @@ impl Target {
         self.space.locate(address)
     }
 
+    /// While this runs, no other thread of this process may wait for the target: `waitpid` would take our stop
+    /// for one of job control's.
     pub fn sample(&mut self, tid: u32) -> Result<Sample, Error> {
         let mut status = Status::read(self.pid, tid)?;
         self.space.refresh(tid)?;

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use gyre_stacks::{Error, Refusal, State, Status, Target, while_detached};
+use gyre_stacks::{Error, Refusal, State, Status, Target};
 use support::*;
 
 /// The subject counts these. Real-time signals queue, so none is merged with another.
@@ -101,7 +101,16 @@ fn no_signal_is_lost() {
     assert_eq!(signals_taken(&mut subject), sent);
 }
 
-/// Not a test: the process that the next one kills.
+/// Another process, which samples without a pause until it is dropped.
+fn start_sampler(subject: &Subject) -> Subject {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--ignored", "--exact", "--nocapture", "sampler"]).env("SUBJECT", subject.pid.to_string());
+    let mut sampler = Subject::start(&mut command);
+    while sampler.read_line() != "sampling" {}
+    sampler
+}
+
+/// Not a test, but that process.
 #[test]
 #[ignore = "started by another test"]
 fn sampler() {
@@ -117,12 +126,7 @@ fn killing_the_sampler_leaves_the_thread_running_and_loses_no_signal() {
     let (mut subject, _scratch) = start("compute");
     let mut sent = 0;
     for _ in 0..15 {
-        let mut command = Command::new(std::env::current_exe().unwrap());
-        command
-            .args(["--ignored", "--exact", "--nocapture", "sampler"])
-            .env("SUBJECT", subject.pid.to_string());
-        let mut sampler = Subject::start(&mut command);
-        while sampler.read_line() != "sampling" {}
+        let sampler = start_sampler(&subject);
         sent += send_signals(&subject, 20);
         // Watch for a stop, so as to strike in the middle of one.
         (0..2000).find(|_| status_field(&subject, "TracerPid:") != "0");
@@ -158,19 +162,18 @@ fn a_parent_sees_job_control_and_the_exit_and_nothing_else() {
         let (mut status, options) = (0, libc::WNOHANG | libc::WUNTRACED | libc::WCONTINUED);
         // SAFETY: the call writes one integer.
         let mut poll = || unsafe { libc::waitpid(subject.pid as i32, &mut status, options) };
-        eventually("a change", || (while_detached(&mut poll) > 0).then_some(()));
+        eventually("a change", || (poll() > 0).then_some(()));
         std::process::ExitStatus::from_raw(status)
     };
-    while_sampling(subject.pid, || {
-        for _ in 0..20 {
-            subject.signal(libc::SIGSTOP);
-            assert_eq!(next_change().stopped_signal(), Some(libc::SIGSTOP));
-            subject.signal(libc::SIGCONT);
-            assert!(next_change().continued());
-        }
-        subject.signal(libc::SIGKILL);
-        assert_eq!(next_change().signal(), Some(libc::SIGKILL));
-    });
+    let _sampler = start_sampler(&subject);
+    for _ in 0..20 {
+        subject.signal(libc::SIGSTOP);
+        assert_eq!(next_change().stopped_signal(), Some(libc::SIGSTOP));
+        subject.signal(libc::SIGCONT);
+        assert!(next_change().continued());
+    }
+    subject.signal(libc::SIGKILL);
+    assert_eq!(next_change().signal(), Some(libc::SIGKILL));
     // It has been reaped, so its id must not be signalled again.
     std::mem::forget(subject);
 }

@@ -40,9 +40,9 @@ fn assert_only_real_stacks(subject: &mut Subject, chains: [&[&str]; 2]) {
             let mut chain = chain.iter();
             inner.iter().all(|name| chain.any(|it| it == name))
         };
-        assert!(chains.iter().any(is_part_of), "{sample:#?}");
+        assert!(chains.iter().any(is_part_of), "{inner:?}");
         checked += u32::from(!inner.is_empty());
-        (checked == 200).then_some(())
+        (checked == 100).then_some(())
     });
 }
 

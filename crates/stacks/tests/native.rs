@@ -5,7 +5,7 @@ mod support;
 use std::path::Path;
 use std::process::Command;
 
-use gyre_stacks::{Error, Origin, Runtime, Sample, State, Target, threads};
+use gyre_stacks::{Error, Location, Origin, Runtime, Sample, State, Target, threads};
 use support::*;
 
 const COMPUTING: [&str; 4] = ["inlined_loop", "compute", "middle", "main"];
@@ -24,7 +24,11 @@ fn assert_computing_with_lines(sample: &Sample) {
 
 #[test]
 fn a_running_thread_has_files_lines_and_inlined_calls() {
-    for flags in [["-fomit-frame-pointer", "-gz"], ["-fno-omit-frame-pointer", "-no-pie"]] {
+    for flags in [
+        ["-fomit-frame-pointer", "-gz"],
+        ["-fno-omit-frame-pointer", "-no-pie"],
+        ["-fomit-frame-pointer", "-Wl,--no-eh-frame-hdr"],
+    ] {
         let scratch = Scratch::new();
         let mut subject = start(&scratch.compile("subject", &flags), "compute");
         let sample = subject.sample_in("inlined_loop");
@@ -138,11 +142,15 @@ fn files_are_found_in_another_mount_namespace() {
 #[test]
 fn an_address_is_named_after_its_process_has_ended() {
     let scratch = Scratch::new();
-    let mut subject = start(&scratch.compile("subject", &[]), "compute");
+    let mut subject = start(&scratch.compile("subject", &["-fPIE", "-pie"]), "compute");
     let address = u64::from_str_radix(&subject.first_line[2..], 16).unwrap();
     let (location, pid) = (subject.target.locate(address), subject.pid);
     assert_eq!(subject.target.locate(0x10).frame().function, "0x10");
+    // In the first segments of a position-independent program, addresses are offsets.
+    let path = location.path().unwrap();
+    assert_eq!(Location::in_file(path, location.address()), location);
     drop((subject, scratch));
+    assert_eq!(Location::in_file(path, 0x10).frame().function, "subject+0x10");
 
     let frame = location.frame();
     assert_eq!((&*frame.function, frame.line), ("middle", Some(line_of("subject.c", "middle"))));

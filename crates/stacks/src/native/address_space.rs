@@ -60,9 +60,11 @@ impl AddressSpace {
     }
 
     pub fn locate(&mut self, address: u64) -> Location {
-        let in_module = self.module_at(address);
-        let address = in_module.as_ref().map_or(address, |it| it.1);
-        Location { module: in_module.map(|it| it.0), address, interpreter: self.interpreter.clone() }
+        let mapping = self.maps.at(address).filter(|it| it.inode != 0 || it.is_vdso());
+        let path = mapping.map(|it| it.path.as_path().into());
+        let offset = mapping.map_or(address, |it| (address - it.range.start).wrapping_add(it.offset));
+        let (module, within) = self.module_at(address).unzip();
+        Location { module, path, address: within.unwrap_or(offset), interpreter: self.interpreter.clone() }
     }
 
     /// The addresses of those symbols of a file that an interpreter would export.

@@ -40,12 +40,18 @@ pub struct Rules<'a> {
 impl CallFrames {
     pub fn of(binary: &Binary) -> Arc<Option<Self>> {
         cache::get_or_load(binary.id, || {
-            let segment = binary.segments.iter().find(|it| it.p_type == PT_GNU_EH_FRAME)?;
-            let index = binary.read_loaded(segment.p_vaddr, segment.p_filesz.min(LARGEST_TABLE))?;
-            let bases = BaseAddresses::default().set_eh_frame_hdr(segment.p_vaddr);
-            let start =
-                EhFrameHdr::new(&index, LittleEndian).parse(&bases, 8).ok()?.eh_frame_ptr().direct().ok()?;
-            let size = binary.section(".eh_frame").map_or(u64::MAX, |it| it.sh_size).min(LARGEST_TABLE);
+            let section = binary.section(".eh_frame");
+            let mut bases = BaseAddresses::default();
+            let (index, start) = match binary.segments.iter().find(|it| it.p_type == PT_GNU_EH_FRAME) {
+                Some(segment) => {
+                    bases = bases.set_eh_frame_hdr(segment.p_vaddr);
+                    let index = binary.read_loaded(segment.p_vaddr, segment.p_filesz.min(LARGEST_TABLE))?;
+                    let start = EhFrameHdr::new(&index, LittleEndian).parse(&bases, 8).ok()?.eh_frame_ptr();
+                    (index, start.direct().ok()?)
+                }
+                None => (Vec::new(), section?.sh_addr),
+            };
+            let size = section.map_or(u64::MAX, |it| it.sh_size).min(LARGEST_TABLE);
             Some(Self { entries: binary.read_loaded(start, size)?, index, bases: bases.set_eh_frame(start) })
         })
     }
@@ -55,9 +61,14 @@ impl CallFrames {
         if cfg!(target_arch = "aarch64") {
             section.set_vendor(gimli::Vendor::AArch64);
         }
-        let index = EhFrameHdr::new(&self.index, LittleEndian).parse(&self.bases, 8).ok()?;
-        let entry =
-            index.table()?.fde_for_address(&section, &self.bases, address, EhFrame::cie_from_offset).ok()?;
+        let entry = match EhFrameHdr::new(&self.index, LittleEndian).parse(&self.bases, 8) {
+            Ok(index) => {
+                index.table()?.fde_for_address(&section, &self.bases, address, EhFrame::cie_from_offset)
+            }
+            // Static programs are often linked without the index.
+            Err(_) => section.fde_for_address(&self.bases, address, EhFrame::cie_from_offset),
+        }
+        .ok()?;
         let row = entry.unwind_info_for_address(&section, &self.bases, context, address).ok()?.clone();
         Some(Rules { section, entry, row })
     }

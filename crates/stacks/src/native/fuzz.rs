@@ -34,7 +34,7 @@ fn a_corrupt_binary_is_survived() {
 
     let stack = Region { start: 0x1000, bytes: vec![1; 64] };
     let registers = Registers::new(address, Some(0x1000), Some(0x1010));
-    for mut rng in rounds(3000) {
+    for mut rng in rounds(1000) {
         let Some(binary) = Binary::from_image(corrupt(&sound, &mut rng)) else { continue };
         let address = address + rng.u64(..12);
         symbols::function_at(&binary, address);

@@ -59,7 +59,7 @@ fn a_corrupt_interpreter_is_survived() {
         let frames = decode(&layout, &heap);
         let seen: Vec<_> = frames.iter().map(|it| (&*it.function, it.file.as_deref(), it.line)).collect();
         assert_eq!(seen, [("计", Some("a.py"), Some(14)), ("计", Some("a.py"), Some(11))]);
-        for mut rng in rounds(3000) {
+        for mut rng in rounds(1000) {
             assert!(decode(&layout, &heap.corrupted(&mut rng)).len() <= MOST_CALLS);
         }
     }

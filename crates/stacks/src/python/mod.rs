@@ -93,10 +93,18 @@ impl ThreadState {
         self.is_still_ours(layout, memory).then_some(())?;
         let (mut frame, mut c_frame) = self.innermost(layout, memory)?;
         let (mut codes, mut placed) = (BTreeMap::new(), 0);
-        for _ in 0..MOST_CALLS {
+        let mut landmark = 0;
+        for step in 1..=MOST_CALLS {
             if frame == 0 {
                 return Some(());
             }
+            // A new frame can become current before its link is set, and the old link may lead back to it.
+            // Comparing with a landmark that moves ever less often finds any cycle (Brent's algorithm).
+            if frame == landmark {
+                calls.clear();
+                return None;
+            }
+            landmark = if step.is_power_of_two() { frame } else { landmark };
             let previous = memory.word(frame, layout.previous_frame)?;
             let is_marker = matches!(layout.entry, Entry::Marker { owner } if memory.number(frame, owner, 1)? >= OWNED_BY_C);
             if !is_marker {

@@ -1,7 +1,7 @@
 //! Stopping a thread with ptrace, without ever calling `wait`.
 //!
-//! Waiting could take an exit status that the rest of the command needs. It would also make the kernel
-//! forget a signal that the thread was about to take, which is then lost if we are killed.
+//! Waiting has no time limit, and could take an exit status that its parent needs. It would also make the
+//! kernel forget a signal that the thread was about to take, which is then lost if we are killed.
 
 use std::ffi::{c_int, c_long, c_void};
 use std::io;

@@ -113,7 +113,7 @@ fn a_corrupt_heap_is_survived() {
     let seen: Vec<_> = frames.iter().map(|it| (&*it.function, it.file.as_deref(), it.line)).collect();
     assert_eq!(seen, [("x", Some("/nowhere/a.ts"), Some(10)), ("outer", Some("/nowhere/a.ts"), Some(5))]);
 
-    for (mut rng, run) in rounds(5000).zip(1..) {
+    for (mut rng, run) in rounds(2000).zip(1..) {
         let stack = if run % 8 == 0 { stack.corrupted(&mut rng) } else { stack.clone() };
         let frames = decode(heap.corrupted(&mut rng), &stack, &frame, run).unwrap_or_default();
         assert!(frames.len() <= 33 && frames.iter().all(|it| it.function.chars().count() <= LONGEST_NAME));

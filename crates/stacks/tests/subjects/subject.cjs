@@ -46,7 +46,7 @@ function right(i) { const rightInner = () => ({ i, rightLeaf() { return [{}, i];
 function churn() {
   while (goOn()) {
     for (let i = 0; i < 2000; i++) kept.push(left(i), right(i));
-    if (kept.length > 3e5) kept = [];
+    if (kept.length > 2e4) kept = [];
   }
 }
 

@@ -9,7 +9,7 @@ use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use gyre_stacks::{Error, Origin, Sample, Target, while_detached};
+use gyre_stacks::{Error, Origin, Sample, Target};
 
 pub fn source(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/subjects").join(name)
@@ -116,8 +116,8 @@ impl Subject {
         eventually("the wanted sample", || {
             let sample = self.try_sample()?;
             shown += 1;
-            if shown % 2000 == 0 {
-                println!("still {sample:#?}");
+            if shown % 500 == 0 {
+                println!("still {:?} in {:?}", sample.status.state, own_functions(&sample));
             }
             Some(sample).filter(&is_wanted)
         })
@@ -134,7 +134,7 @@ impl Subject {
     }
 
     pub fn wait(&mut self) -> ExitStatus {
-        eventually("the subject's end", || while_detached(|| self.child.try_wait().unwrap()))
+        eventually("the subject's end", || self.child.try_wait().unwrap())
     }
 }
 
