@@ -80,7 +80,7 @@ fn random_pages_are_read_safely() {
             json: None,
             metrics: None,
         };
-        let saved = json::render(&options, Default::default(), &summary, &mut names);
+        let saved = json::render(&options, Default::default(), &summary, &[], &mut names);
         assert_eq!(
             serde_json::from_str::<serde_json::Value>(&saved).unwrap()["loop_count"],
             summary.loop_count

@@ -7,11 +7,18 @@ use serde_json::{Value, json};
 
 use super::advice::advice;
 use super::collector::Summary;
+use super::preload::Refusal;
 use crate::figures::{Calls, Jobs, Reading, Totals};
 use crate::options::RunOptions;
 use crate::symbols::Names;
 
-pub fn render(options: &RunOptions, status: ExitStatus, summary: &Summary, names: &mut Names) -> String {
+pub fn render(
+    options: &RunOptions,
+    status: ExitStatus,
+    summary: &Summary,
+    refusals: &[Refusal],
+    names: &mut Names,
+) -> String {
     let command = std::iter::once(&options.program).chain(&options.arguments);
     let report = json!({
         "command": Value::from_iter(command.map(|word| word.to_string_lossy())),
@@ -24,6 +31,7 @@ pub fn render(options: &RunOptions, status: ExitStatus, summary: &Summary, names
         "loops": Value::from_iter(summary.loops.iter().map(one_loop)),
         "totals": totals(&summary.totals),
         "worst_callbacks": Value::from_iter(summary.worst.iter().map(|calls| callback(calls, names))),
+        "refusals": Value::from_iter(refusals.iter().map(Refusal::json)),
         "advice": advice(summary, names),
     });
     format!("{report:#}\n")

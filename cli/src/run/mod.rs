@@ -21,6 +21,7 @@ use std::time::Duration;
 
 use collector::{Collector, Summary};
 use destination::Destination;
+use preload::Preload;
 
 use crate::Failure;
 use crate::options::RunOptions;
@@ -30,16 +31,17 @@ use crate::sys::{self, SharedArena};
 use crate::text::MILLISECOND;
 
 pub fn run(options: &RunOptions) -> Result<ExitCode, Failure> {
-    let preload = preload::setting()?;
+    let mut preload = Preload::new(&options.program)?;
     let listener = options.metrics.map(listen).transpose()?;
     let (arena, arena_file) = SharedArena::create(options.stall_threshold)
         .map_err(|error| format!("cannot make shared memory: {error}"))?;
 
     let mut command = Command::new(&options.program);
-    command.args(&options.arguments).env("LD_PRELOAD", preload).env("GYRE_MONITOR", "1");
+    command.args(&options.arguments).env("GYRE_MONITOR", "1");
+    preload.apply(&mut command);
     command.env(&*gyre_page::ARENA_VARIABLE.to_string_lossy(), path_for_others(&arena_file)?);
     let json = options.json.as_deref().map(Destination::open).transpose()?;
-    let obstacle = preload::obstacle(&options.program).inspect(|obstacle| warn(obstacle));
+    preload.warn_of_new_refusals();
     let collector = Arc::new(Mutex::new(Collector::new(arena, options.stall_threshold, sys::now())));
     let child = child::Child::start(command).inspect_err(|_| json.iter().for_each(Destination::abandon))?;
     json.iter().for_each(Destination::clear);
@@ -54,19 +56,20 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Failure> {
     let interval =
         Duration::from_nanos((options.stall_threshold / 4).clamp(2 * MILLISECOND, 25 * MILLISECOND));
     let (running, ended) = mpsc::channel();
-    let watcher = std::thread::spawn(move || watch(&collector, interval, &ended));
+    let watcher = std::thread::spawn(move || (watch(&collector, &mut preload, interval, &ended), preload));
     let status = child.wait();
     drop(running);
 
     // Whatever became of the report, the program's status is passed on.
-    if let Ok((summary, mut names)) = watcher.join() {
+    if let Ok(((summary, mut names), preload)) = watcher.join() {
         if !summary.loops.is_empty() {
             print_to_stderr(&report::render(&summary, &mut names));
-        } else if obstacle.is_none() {
+        } else if preload.refusals().is_empty() {
             warn(&preload::why_unused(&options.program));
         }
         if let Some(json) = json
-            && let Err(message) = json.write(&json::render(options, status, &summary, &mut names))
+            && let Err(message) =
+                json.write(&json::render(options, status, &summary, preload.refusals(), &mut names))
         {
             if status.success() {
                 return Err(message.into());
@@ -91,10 +94,16 @@ fn listen(address: SocketAddr) -> Result<TcpListener, String> {
 }
 
 /// Warns of stalls until the sender of `ended` is dropped.
-fn watch(collector: &Mutex<Collector>, interval: Duration, ended: &Receiver<()>) -> (Summary, Names) {
+fn watch(
+    collector: &Mutex<Collector>,
+    preload: &mut Preload,
+    interval: Duration,
+    ended: &Receiver<()>,
+) -> (Summary, Names) {
     let mut names = Names::default();
     loop {
         let is_last = ended.recv_timeout(interval) != Err(RecvTimeoutError::Timeout);
+        preload.warn_of_new_refusals();
         // The lock is not held while printing, which can block.
         let warnings = lock(collector).poll(sys::now());
         warnings.iter().for_each(|warning| warn(&warning.describe(&mut names)));

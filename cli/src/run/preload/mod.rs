@@ -1,7 +1,5 @@
 //! Getting our library into a program, and explaining when that cannot work.
 
-#![allow(dead_code)]
-
 mod elf_file;
 mod library;
 mod link;
@@ -15,6 +13,8 @@ use elf_file::ElfFile;
 use library::Library;
 use refusals::Log;
 pub use refusals::Refusal;
+
+use crate::output::warn;
 
 pub struct Preload {
     /// One for each C library that the installation has a build for.
@@ -68,9 +68,8 @@ impl Preload {
         }
     }
 
-    /// The refusals that have not been asked for yet.
-    pub fn new_refusals(&mut self) -> &[Refusal] {
-        self.log.take_new()
+    pub fn warn_of_new_refusals(&mut self) {
+        self.log.take_new().iter().for_each(|refusal| warn(&refusal.to_string()));
     }
 
     pub fn refusals(&self) -> &[Refusal] {
@@ -85,14 +84,4 @@ pub fn why_unused(program: &OsStr) -> String {
          work to a program that hides its built-in libuv or did not inherit LD_PRELOAD and GYRE_MONITOR.",
         program.display()
     )
-}
-
-pub fn setting() -> Result<OsString, String> {
-    let mut command = Command::new("sh");
-    Preload::new("sh".as_ref())?.apply(&mut command);
-    Ok(command.get_envs().find(|it| it.0 == "LD_PRELOAD").and_then(|it| it.1).unwrap_or_default().into())
-}
-
-pub fn obstacle(program: &OsStr) -> Option<String> {
-    Preload::new(program).ok()?.refusals().first().map(Refusal::to_string)
 }
