@@ -7,6 +7,9 @@ $(BUILD)/lib/before-libasan.so/README: cli/src/run/preload/before-libasan.txt
 
 .PHONY: test-takeover test-takeover-programs test-takeover-aarch64
 
+test: test-takeover
+test-programs: test-takeover-programs
+test-aarch64: test-takeover-aarch64
 bench-startup: official-nodes | $(BUILD)/bench
 
 test-takeover: cli
