@@ -33,7 +33,7 @@ $(BUILD)/programs/npm/node_modules/bcrypt:
 $(BUILD)/programs/uvloop: | reference
 	$(REFERENCE)/bin/python -m pip install --quiet --root-user-action=ignore --only-binary :all: --target $@ uvloop==0.24.0
 
-# With 64 KiB pages, on a processor that enforces landing pads.
+# On a processor that enforces landing pads.
 test-takeover-aarch64: cli | $(CONDA_RUST)/bin/rustc
 	@programs/apt-install gcc-$(CROSS) libc6-dev-arm64-cross qemu-user
 	+@$(MAKE_WITH_CONDA_RUST) library BUILD=$(abspath $(BUILD))/aarch64 PROFILE=dev TARGET=$(CROSS_TARGET) \

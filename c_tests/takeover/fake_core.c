@@ -5,7 +5,11 @@
 #include <stdint.h>
 #include <sys/epoll.h>
 
+#ifdef STUBS
+unsigned uv_version(void) { __builtin_abort(); }
+#else
 unsigned uv_version(void) { return VERSION; }
+#endif
 const char* uv_version_string(void) { return "built-in"; }
 uint64_t uv_now(const uint64_t* loop) { return loop[9]; }
 int uv_loop_init(void) { return epoll_create1(EPOLL_CLOEXEC) < 0; }

@@ -80,6 +80,16 @@ static void make_loop(void) { uv_loop_init(); }
 __attribute__((used, section(".preinit_array"))) static void (*const early)(void) = make_loop;
 #endif
 
+#ifdef BREAKPOINT
+static void set_breakpoint(void) {
+  uintptr_t page = (uintptr_t) uv_walk & -(uintptr_t) getpagesize();
+  syscall(SYS_mprotect, page, 1L, PROT_READ | PROT_WRITE | PROT_EXEC);
+  *(volatile unsigned char*) uv_walk = 0xcc;
+  syscall(SYS_mprotect, page, 1L, PROT_READ | PROT_EXEC);
+}
+__attribute__((used, section(".preinit_array"))) static void (*const early)(void) = set_breakpoint;
+#endif
+
 static void list_writable_code(void) {
   char line[512], access[5];
   FILE* maps = fopen("/proc/self/maps", "r");

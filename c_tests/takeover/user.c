@@ -11,14 +11,17 @@ static const char* whose(const char* text) { return strcmp(text, "built-in") == 
 static void work(uv_work_t* request) { request->data = "worked"; }
 static void after_work(uv_work_t* request, int status) { printf("%s %d\n", (char*) request->data, status); }
 
+/* A call through a pointer needs the function's landing pad. */
+__attribute__((noinline)) static const char* version(void) {
+  const char* (*volatile function)(void) = uv_version_string;
+  return function();
+}
+
 void use_libuv(void) {
-  /* A call through a pointer needs the function's landing pad. */
-  const char* (*volatile version)(void);
   static uv_loop_t loop;
   uv_work_t request;
 
   printf("%s ", whose(uv_version_string()));
-  version = uv_version_string;
   printf("%s %s\n", whose(version()), whose(uv_strerror(UV_EBUSY)));
   printf("%s uv_tcp_keepalive_ex\n", uv_tcp_keepalive_ex ? "has" : "lacks");
 #ifdef UNKNOWN

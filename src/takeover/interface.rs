@@ -2,9 +2,10 @@
 
 use std::ffi::CStr;
 
+use super::machine_code;
 use super::refusal::Refusal;
 use crate::abi::UV_VERSION_HEX;
-use crate::sys::loader::Symbol;
+use crate::sys::loader::{Object, Symbol};
 
 /// Node 20's own addition. It only reads `UV_USE_IO_URING`, so it stays as it is.
 const HARMLESS: &CStr = c"uv__node_patch_is_using_io_uring";
@@ -85,10 +86,13 @@ impl Exports {
     /// `may_lack` names the functions that need not be there.
     pub fn pair_with(
         &self,
+        holder: &Object,
         ours: &Self,
         may_lack: impl Fn(&CStr) -> bool,
     ) -> Result<Vec<(Symbol, usize)>, Refusal> {
-        let version = self.find(c"uv_version").map(|it| it.call_uv_version());
+        // It is read, not called: a runtime may export stubs of libuv's functions that end the process.
+        let uv_version = self.find(c"uv_version");
+        let version = uv_version.and_then(|it| machine_code::version_in(holder.code(it.address, it.size)?));
         if let Some(newer) = version.filter(|&version| version > UV_VERSION_HEX) {
             return Err(Refusal::Newer(newer));
         }
@@ -99,7 +103,8 @@ impl Exports {
         let pairs = self.0.iter().filter(|it| it.name != HARMLESS).map(pair).collect::<Result<_, _>>()?;
 
         // A function that is there but not exported would go on running, on our loops and handles.
-        let minor = version.ok_or(Refusal::NotExported(c"uv_version"))? >> 8 & 0xff;
+        uv_version.ok_or(Refusal::NotExported(c"uv_version"))?;
+        let minor = version.ok_or(Refusal::UnknownVersion)? >> 8 & 0xff;
         let is_later = |name| ADDED.iter().any(|(since, names)| *since > minor && names.contains(&name));
         let mut absent = ours.0.iter().map(|it| it.name).filter(|name| self.find(name).is_none());
         absent

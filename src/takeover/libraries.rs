@@ -72,7 +72,8 @@ impl Process {
         if library.soname() != Some(SONAME) && is_turned_off() {
             return Err(Refusal::TurnedOff);
         }
-        let pairs = Exports(library.uv_functions()).pair_with(&self.exports(), is_left_out_if_unused)?;
+        let pairs =
+            Exports(library.uv_functions()).pair_with(library, &self.exports(), is_left_out_if_unused)?;
         // The same call that `program` looks for. `-Bsymbolic` and inlining both take it from the loader.
         if library.binding(c"uv_now").is_none() && library.soname() != Some(SONAME) {
             return Err(Refusal::CalledDirectly);

@@ -5,17 +5,17 @@
 //! `docs/takeover.md` lists the checks.
 
 mod interface;
-#[cfg_attr(target_arch = "x86_64", path = "jump/x86_64.rs")]
-#[cfg_attr(target_arch = "aarch64", path = "jump/aarch64.rs")]
-mod jump;
 mod libraries;
+#[cfg_attr(target_arch = "x86_64", path = "machine_code/x86_64.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "machine_code/aarch64.rs")]
+mod machine_code;
 mod program;
 mod refusal;
 
 use std::ffi::CStr;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use interface::Exports;
 use refusal::Refusal;
@@ -33,8 +33,9 @@ const HAS_LOAD_HOOK: bool = cfg!(target_env = "gnu");
 /// program to it. The last letters give both names the same hash.
 const LOAD_HOOK_AS_EXPORTED: &CStr = c"gyre_private_hook_helkpxck";
 
-/// How many objects had ever been loaded when we last looked.
+/// The loader's count of loads, and the number of objects, when we last looked.
 static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
+static OBJECTS_SEEN: AtomicUsize = AtomicUsize::new(0);
 static HAS_STARTED: AtomicBool = AtomicBool::new(false);
 /// Read once, so that a program that changes its environment cannot change a verdict.
 static IS_TURNED_OFF: OnceLock<bool> = OnceLock::new();
@@ -163,8 +164,10 @@ impl Process {
     fn look() -> Option<Self> {
         let (objects, loads) = loader::objects();
         let gyre = *objects.iter().skip(1).find(|it| it.contains(&raw const LOADS_SEEN as usize))?;
-        let seen = LOADS_SEEN.swap(loads, Relaxed);
-        let new = (loads.saturating_sub(seen) as usize).min(objects.len() - 1);
+        // glibc counts objects, and may have unloaded some. musl counts calls to `dlopen`, and unloads none.
+        let loaded = loads.saturating_sub(LOADS_SEEN.swap(loads, Relaxed)) as usize;
+        let grown = objects.len().saturating_sub(OBJECTS_SEEN.swap(objects.len(), Relaxed));
+        let new = loaded.max(grown).min(objects.len() - 1);
         Some(Self { objects, gyre, new })
     }
 

@@ -1,7 +1,7 @@
 //! Taking over a libuv in the executable, which calls it directly: each function gets a jump to ours.
 
 use super::interface::Exports;
-use super::jump;
+use super::machine_code;
 use super::refusal::Refusal;
 use crate::sys::loader::{self, Edit, JumpTable, Object, Symbol};
 
@@ -12,7 +12,7 @@ const MANY_SYMBOLS: usize = 20_000;
 const NEAR: usize = 256 << 10;
 
 pub fn take_over(program: &Object, ours: &Exports) -> Result<(), Refusal> {
-    let examine = |theirs: Exports| theirs.pair_with(ours, |_| false).map(|pairs| (pairs, theirs));
+    let examine = |theirs: Exports| theirs.pair_with(program, ours, |_| false).map(|pairs| (pairs, theirs));
     let (mut pairs, theirs) = match exports_around_uv_run(program).map(examine) {
         Some(Ok(complete)) => complete,
         _ => examine(Exports(program.uv_functions()))?,
@@ -37,11 +37,11 @@ pub fn take_over(program: &Object, ours: &Exports) -> Result<(), Refusal> {
     }
 
     // We are too far away for a jump that fits, so each goes by way of a table near the program.
-    let far_jumps: Vec<_> = pairs.iter().map(|&(_, ours)| jump::far_jump(ours)).collect();
+    let far_jumps: Vec<_> = pairs.iter().map(|&(_, ours)| machine_code::far_jump(ours)).collect();
     let sources = edits[0].address..edits[edits.len() - 1].address + size_of_val(&far_jumps[0]);
-    let table = JumpTable::new(program, far_jumps.as_flattened(), sources, jump::REACH)?;
+    let table = JumpTable::new(program, far_jumps.as_flattened(), sources, machine_code::REACH)?;
     for (edit, target) in edits.iter_mut().zip((table.start()..).step_by(size_of_val(&far_jumps[0]))) {
-        edit.bytes = jump::near_jump(edit.address, &edit.bytes, target);
+        edit.bytes = machine_code::near_jump(edit.address, &edit.bytes, target);
     }
     loader::replace_code(program, edits)?;
     table.keep();
@@ -67,16 +67,18 @@ fn exports_around_uv_run(program: &Object) -> Option<Exports> {
 fn has_no_inlined_copies(program: &Object, theirs: &Exports) -> bool {
     let Some(uv_now) = theirs.find(c"uv_now") else { return false };
     theirs.0.iter().any(|it| {
-        program.code(it.address, it.size).is_some_and(|code| jump::calls(it.address, code, uv_now.address))
+        program
+            .code(it.address, it.size)
+            .is_some_and(|code| machine_code::calls(it.address, code, uv_now.address))
     })
 }
 
 /// The bytes of `function` that a jump will replace, if they belong to nothing else.
 fn room_in(program: &Object, function: &Symbol, next: usize) -> Option<Edit> {
     let Symbol { address, size, .. } = *function;
-    let length = jump::near_jump(address, program.code(address, size)?, address).len();
+    let length = machine_code::near_jump(address, program.code(address, size)?, address).len();
     let is_padded =
-        || program.code(address + size, PADDING_SEEN).is_some_and(|it| jump::is_padding(address, it));
+        || program.code(address + size, PADDING_SEEN).is_some_and(|it| machine_code::is_padding(address, it));
     let fits = size != 0 && address + length <= next && (length <= size || is_padded());
     Some(Edit { address, bytes: program.code(address, length).filter(|_| fits)?.to_vec() })
 }

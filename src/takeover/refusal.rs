@@ -21,7 +21,9 @@ pub enum Refusal {
     TurnedOff,
     LoadedLate,
     AlreadyUsed,
+    AlreadyChanged,
     Newer(u32),
+    UnknownVersion,
     UnknownFunction(&'static CStr),
     NotExported(&'static CStr),
     Inlined,
@@ -33,7 +35,10 @@ pub enum Refusal {
 
 impl From<CodeError> for Refusal {
     fn from(failure: CodeError) -> Self {
-        Self::System(failure.call, failure.error)
+        match failure {
+            CodeError::System(call, error) => Self::System(call, error),
+            CodeError::AlreadyChanged => Self::AlreadyChanged,
+        }
     }
 }
 
@@ -57,6 +62,12 @@ impl Refusal {
             Self::AlreadyUsed => {
                 ("already_used", "its built-in libuv may have made a loop before Gyre could start".into())
             }
+            Self::AlreadyChanged => {
+                ("already_changed", "a debugger or another tool has changed its built-in libuv".into())
+            }
+            Self::UnknownVersion => {
+                ("unknown_version", "the version of its built-in libuv cannot be read".into())
+            }
             Self::Newer(version) => (
                 "newer_libuv",
                 format!(
@@ -73,7 +84,7 @@ impl Refusal {
             }
             Self::Inlined => (
                 "inlined",
-                "its built-in libuv was built with link-time optimisation, so there may be inlined copies"
+                "its built-in libuv seems built with link-time optimisation, which leaves inlined copies"
                     .into(),
             ),
             Self::CalledDirectly => (

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use elf::ElfStream;
-use elf::abi::{DT_NEEDED, PT_INTERP};
+use elf::abi::{DT_NEEDED, DT_SONAME, PT_INTERP};
 use elf::endian::AnyEndian;
 use elf::file::Class;
 
@@ -24,6 +24,8 @@ pub struct ElfFile {
     pub loader: Option<PathBuf>,
     pub libc: Libc,
     pub exports_uv_run: bool,
+    /// A library, or the loader itself, which can be run as a command.
+    pub has_soname: bool,
 }
 
 impl ElfFile {
@@ -36,12 +38,13 @@ impl ElfFile {
             name.truncate(name.iter().position(|&byte| byte == 0)?);
             Some(PathBuf::from(OsString::from_vec(name)))
         });
-        let needed: Vec<_> =
-            elf.dynamic().ok().flatten().into_iter().flatten().filter(|it| it.d_tag == DT_NEEDED).collect();
+        let dynamic: Vec<_> = elf.dynamic().ok().flatten().into_iter().flatten().collect();
+        let has_soname = dynamic.iter().any(|it| it.d_tag == DT_SONAME);
         let (mut needs_musl, mut exports_uv_run) = (false, false);
         if let Ok(Some((symbols, names))) = elf.dynamic_symbol_table() {
             let name = |offset: usize| names.get_raw(offset).unwrap_or_default();
-            let mut needed = needed.iter().map(|it| name(it.d_val() as usize));
+            let mut needed =
+                dynamic.iter().filter(|it| it.d_tag == DT_NEEDED).map(|it| name(it.d_val() as usize));
             needs_musl = needed.any(|it| it == b"libc.so" || it.starts_with(b"libc.musl-"));
             exports_uv_run =
                 symbols.iter().any(|it| !it.is_undefined() && name(it.st_name as usize) == b"uv_run");
@@ -52,6 +55,6 @@ impl ElfFile {
         } else {
             Libc::Glibc
         };
-        Some(Self { machine: (elf.ehdr.class, elf.ehdr.e_machine), loader, libc, exports_uv_run })
+        Some(Self { machine: (elf.ehdr.class, elf.ehdr.e_machine), loader, libc, exports_uv_run, has_soname })
     }
 }

@@ -30,6 +30,9 @@ pub fn find(path: &Path, file: &ElfFile, libraries: &[Library]) -> Option<(&'sta
         ("setuid", "it is setuid or setgid, so the loader ignores LD_PRELOAD and Gyre ignores GYRE_MONITOR")
     } else if (is_loadable && file.exports_uv_run) || binary.defines("gyre_version") {
         return None;
+    } else if file.loader.is_none() && file.has_soname {
+        // The loader, run as a command. The real program is among its arguments.
+        return None;
     } else if binary.is_static() {
         ("static", "it is statically linked, so it loads no library")
     } else if libraries.iter().all(|it| it.file.machine != file.machine) {

@@ -29,16 +29,18 @@ pub struct Edit {
     pub bytes: Vec<u8>,
 }
 
-/// The system call that failed. Nothing has changed.
-pub struct CodeError {
-    pub call: &'static str,
-    pub error: Error,
+/// Why nothing was changed.
+pub enum CodeError {
+    /// This system call failed.
+    System(&'static str, Error),
+    /// Bytes to be replaced are not the file's. A debugger would put its own back, in the middle of ours.
+    AlreadyChanged,
 }
 
 type Result<T> = std::result::Result<T, CodeError>;
 
 fn failed(call: &'static str) -> CodeError {
-    CodeError { call, error: last_error() }
+    CodeError::System(call, last_error())
 }
 
 /// Pages that are ours until they are dropped or forgotten.
@@ -68,7 +70,7 @@ impl Mapping {
     }
 
     fn seal(&self, access: c_int) -> Result<()> {
-        protect(self.start, self.length, access).map_err(|error| CodeError { call: "mprotect", error })?;
+        protect(self.start, self.length, access).map_err(|error| CodeError::System("mprotect", error))?;
         flush_instruction_cache(self.start..self.start + self.length);
         Ok(())
     }
@@ -98,7 +100,7 @@ impl JumpTable {
                 return table.seal(PROT_READ | PROT_EXEC).map(|()| Self(table));
             }
         }
-        Err(CodeError { call: "mmap near the program", error: Error::ENOMEM })
+        Err(CodeError::System("mmap near the program", Error::ENOMEM))
     }
 
     pub fn start(&self) -> usize {
@@ -127,9 +129,15 @@ pub fn replace_code(object: &Object, mut edits: Vec<Edit>) -> Result<()> {
         let length = (last.address + last.bytes.len() - start).next_multiple_of(page_size());
         let offset = segment.p_offset as usize + start - object.start_of(segment);
         let mut copy = Mapping::new(0, length, Some((&file, offset)))?;
-        // The live bytes, not the file's: they may have been relocated, or hold a debugger's breakpoints.
-        // SAFETY: these are whole pages of one readable segment.
-        copy.write(0, unsafe { slice::from_raw_parts(start as *const u8, length) });
+        // SAFETY: these are whole pages of one readable segment, and the copy is as long.
+        let [live, in_file] =
+            [start, copy.start].map(|it| unsafe { slice::from_raw_parts(it as *const u8, length) });
+        let mut places = run.iter().map(|edit| edit.address - start..edit.address - start + edit.bytes.len());
+        if places.any(|place| live[place.clone()] != in_file[place]) {
+            return Err(CodeError::AlreadyChanged);
+        }
+        // Elsewhere the live bytes stand: they may have been relocated, or hold a debugger's breakpoints.
+        copy.write(0, live);
         run.iter().for_each(|edit| copy.write(edit.address - start, &edit.bytes));
         copy.seal(access)?;
         copies.push((copy, start, offset));
@@ -196,7 +204,7 @@ fn open(object: &Object) -> Result<File> {
             Err(failure) => error = failure.into(),
         }
     }
-    Err(CodeError { call: "open", error })
+    Err(CodeError::System("open", error))
 }
 
 #[cfg(target_arch = "x86_64")]

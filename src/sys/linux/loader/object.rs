@@ -28,7 +28,7 @@ struct Dynamic {
     value: usize,
 }
 
-/// Every object in the order of loading, so the executable first, and how many were ever loaded.
+/// Every object in the order of loading, so the executable first, and [`load_count`].
 pub fn objects() -> (Vec<Object>, u64) {
     unsafe extern "C" fn collect(info: *mut libc::dl_phdr_info, _size: usize, all: *mut c_void) -> c_int {
         // SAFETY: the loader describes a loaded object, and `all` is the pair passed below.
@@ -46,7 +46,7 @@ pub fn objects() -> (Vec<Object>, u64) {
     all
 }
 
-/// How many objects were ever loaded. On musl, this takes no lock.
+/// A number that grows with every load. On musl, this takes no lock.
 pub fn load_count() -> u64 {
     unsafe extern "C" fn read(info: *mut libc::dl_phdr_info, _size: usize, count: *mut c_void) -> c_int {
         // SAFETY: the loader describes a loaded object, and `count` is the one passed below.
@@ -171,7 +171,10 @@ impl Object {
                         super::Edit { address, bytes: bytes.to_vec() }
                     };
                     let edits = values.iter().filter(|&&(address, _)| page_of(address) == page).map(bytes);
-                    super::replace_code(self, edits.collect()).map_err(|failure| failure.error)?;
+                    super::replace_code(self, edits.collect()).map_err(|failure| match failure {
+                        super::CodeError::System(_, error) => error,
+                        super::CodeError::AlreadyChanged => crate::abi::Error::EBUSY,
+                    })?;
                 }
                 access => {
                     protect(page, page_size(), access | libc::PROT_WRITE)?;

@@ -1,6 +1,6 @@
 //! A loaded object's dynamic symbols.
 
-use std::ffi::{CStr, c_uint};
+use std::ffi::CStr;
 use std::slice;
 
 use elf::abi::{DT_GNU_HASH, DT_HASH, SHN_UNDEF, STB_LOCAL, STT_FUNC, STT_GNU_IFUNC};
@@ -18,15 +18,6 @@ pub struct Symbol {
     /// 0 where the table does not give the extent of the code.
     pub size: usize,
     entry: *const Elf64_Sym,
-}
-
-impl Symbol {
-    /// Calls the function, which is some libuv's `uv_version`.
-    pub fn call_uv_version(&self) -> c_uint {
-        assert_eq!(self.name, c"uv_version");
-        // SAFETY: that function takes nothing, and needs nothing to have been set up.
-        unsafe { std::mem::transmute::<usize, extern "C" fn() -> c_uint>(self.address)() }
-    }
 }
 
 /// The table that `DT_GNU_HASH` points to, without its Bloom filter.

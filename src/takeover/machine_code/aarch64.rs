@@ -1,4 +1,4 @@
-//! Jumps and calls in aarch64 code.
+//! Reading and writing a few instructions of aarch64 code.
 
 /// How far a direct jump goes.
 pub const REACH: usize = 1 << 27;
@@ -33,6 +33,16 @@ pub fn is_padding(_address: usize, _bytes: &[u8]) -> bool {
 pub fn calls(address: usize, code: &[u8], target: usize) -> bool {
     let instructions = (address..).step_by(4).zip(code.as_chunks().0);
     instructions.into_iter().any(|(at, &it)| at.abs_diff(target) < REACH && it == branch(BL, at, target))
+}
+
+/// The version that `code`, which is a `uv_version`, loads into w0, 16 bits at a time.
+pub fn version_in(code: &[u8]) -> Option<u32> {
+    const MOVZ_W0: u32 = 0x5280_0000;
+    // This ignores the operand, its shift, and the bit that tells `movz` from `movk`.
+    const MASK: u32 = 0xdfc0_001f;
+    let moves = code.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)).filter(|it| it & MASK == MOVZ_W0);
+    let version = moves.fold(0, |version, it| version | (it >> 5 & 0xffff) << (16 * (it >> 21 & 1)));
+    (1..=9).contains(&(version >> 16)).then_some(version)
 }
 
 fn branch(opcode: u32, from: usize, to: usize) -> [u8; 4] {

@@ -1,4 +1,4 @@
-//! Jumps and calls in x86-64 code.
+//! Reading and writing a few instructions of x86-64 code.
 
 /// How far a direct jump goes.
 pub const REACH: usize = 1 << 31;
@@ -37,5 +37,13 @@ pub fn calls(address: usize, code: &[u8], target: usize) -> bool {
     code.array_windows::<JUMP_LENGTH>().enumerate().any(|(offset, &[opcode, ref distance @ ..])| {
         let next = address + offset + JUMP_LENGTH;
         opcode == CALL && next.wrapping_add_signed(i32::from_le_bytes(*distance) as isize) == target
+    })
+}
+
+/// The version that `code`, which is a `uv_version`, loads with `mov $VERSION, %eax`.
+pub fn version_in(code: &[u8]) -> Option<u32> {
+    code.array_windows().find_map(|bytes| match *bytes {
+        [0xb8, patch, minor, major @ 1..=9, 0] => Some(u32::from_le_bytes([patch, minor, major, 0])),
+        _ => None,
     })
 }
