@@ -5,6 +5,7 @@
 
 #include "uv/errno.h"
 #include "uv/prelude.h"
+#include "uv/os.h"
 #include "uv/version.h"
 
 typedef enum {
@@ -192,8 +193,6 @@ typedef enum {
 #define UV_FS_SYMLINK_DIR 1
 
 #define UV_FS_SYMLINK_JUNCTION 2
-
-#define UV_MAXHOSTNAMESIZE 65
 
 #define UV_PRIORITY_LOW 19
 
@@ -544,11 +543,7 @@ typedef pthread_mutex_t uv_mutex_t;
 
 typedef pthread_rwlock_t uv_rwlock_t;
 
-typedef sem_t uv_sem_t;
-
 typedef pthread_cond_t uv_cond_t;
-
-typedef pthread_barrier_t uv_barrier_t;
 
 typedef void (*uv_connect_cb)(uv_connect_t *req, int status);
 
@@ -668,7 +663,7 @@ typedef struct uv_loop_s {
   union uv__request_count active_reqs;
   size_t private_core;
   unsigned int stop_flag;
-  size_t private_state[94];
+  size_t private_state[UV__LOOP_WORDS];
   uv_mutex_t private_tail;
 } uv_loop_s;
 
@@ -713,14 +708,6 @@ typedef struct uv_dir_s {
   size_t nentries;
   size_t private_state[5];
 } uv_dir_s;
-
-/**
- * Not part of the API, but some programs read `io_watcher.fd`. Prefer `uv_fileno`.
- */
-typedef struct uv__io_t {
-  size_t private_state[6];
-  int fd;
-} uv__io_t;
 
 /**
  * What every handle begins with.
@@ -825,7 +812,7 @@ typedef struct uv_poll_s {
   unsigned int flags;
   unsigned int private_spare;
   uv_poll_cb poll_cb;
-  struct uv__io_t io_watcher;
+  uv__io_t io_watcher;
 } uv_poll_s;
 
 /**
@@ -875,8 +862,8 @@ typedef struct uv_stream_s {
   uv_alloc_cb alloc_cb;
   uv_read_cb read_cb;
   size_t private_requests[2];
-  struct uv__io_t io_watcher;
-  size_t private_stream[7];
+  uv__io_t io_watcher;
+  size_t private_stream[UV__STREAM_WORDS];
 } uv_stream_s;
 
 /**
@@ -894,8 +881,8 @@ typedef struct uv_tcp_s {
   uv_alloc_cb alloc_cb;
   uv_read_cb read_cb;
   size_t private_requests[2];
-  struct uv__io_t io_watcher;
-  size_t private_stream[7];
+  uv__io_t io_watcher;
+  size_t private_stream[UV__STREAM_WORDS];
 } uv_tcp_s;
 
 /**
@@ -913,8 +900,8 @@ typedef struct uv_pipe_s {
   uv_alloc_cb alloc_cb;
   uv_read_cb read_cb;
   size_t private_requests[2];
-  struct uv__io_t io_watcher;
-  size_t private_stream[7];
+  uv__io_t io_watcher;
+  size_t private_stream[UV__STREAM_WORDS];
   int ipc;
   const char *pipe_fname;
 } uv_pipe_s;
@@ -934,9 +921,9 @@ typedef struct uv_tty_s {
   uv_alloc_cb alloc_cb;
   uv_read_cb read_cb;
   size_t private_requests[2];
-  struct uv__io_t io_watcher;
-  size_t private_stream[7];
-  size_t private_state[8];
+  uv__io_t io_watcher;
+  size_t private_stream[UV__STREAM_WORDS];
+  size_t private_state[UV__TTY_WORDS];
 } uv_tty_s;
 
 /**
@@ -954,7 +941,7 @@ typedef struct uv_udp_s {
   size_t send_queue_count;
   uv_alloc_cb alloc_cb;
   uv_udp_recv_cb recv_cb;
-  struct uv__io_t io_watcher;
+  uv__io_t io_watcher;
   size_t private_state[4];
 } uv_udp_s;
 
@@ -969,7 +956,7 @@ typedef struct uv_fs_event_s {
   size_t private_handle[7];
   unsigned int flags;
   unsigned int private_spare;
-  size_t private_state[5];
+  size_t private_state[UV__FS_EVENT_WORDS];
 } uv_fs_event_s;
 
 /**
@@ -3008,8 +2995,8 @@ void uv_wtf8_to_utf16(const char *wtf8, uint16_t *utf16, size_t utf16_len);
   uv_alloc_cb alloc_cb; \
   uv_read_cb read_cb; \
   size_t private_requests[2]; \
-  struct uv__io_t io_watcher; \
-  size_t private_stream[7];
+  uv__io_t io_watcher; \
+  size_t private_stream[UV__STREAM_WORDS];
 
 #ifdef __cplusplus
 extern "C"

@@ -7,12 +7,36 @@
 
 #define UV__ERR(x) (-(x))
 
-#define UV__E2BIG (-7)
-#define UV__EACCES (-13)
-#define UV__EADDRINUSE (-98)
-#define UV__EADDRNOTAVAIL (-99)
-#define UV__EAFNOSUPPORT (-97)
-#define UV__EAGAIN (-11)
+#if defined(E2BIG)
+#define UV__E2BIG UV__ERR(E2BIG)
+#else
+#define UV__E2BIG (-4093)
+#endif
+#if defined(EACCES)
+#define UV__EACCES UV__ERR(EACCES)
+#else
+#define UV__EACCES (-4092)
+#endif
+#if defined(EADDRINUSE)
+#define UV__EADDRINUSE UV__ERR(EADDRINUSE)
+#else
+#define UV__EADDRINUSE (-4091)
+#endif
+#if defined(EADDRNOTAVAIL)
+#define UV__EADDRNOTAVAIL UV__ERR(EADDRNOTAVAIL)
+#else
+#define UV__EADDRNOTAVAIL (-4090)
+#endif
+#if defined(EAFNOSUPPORT)
+#define UV__EAFNOSUPPORT UV__ERR(EAFNOSUPPORT)
+#else
+#define UV__EAFNOSUPPORT (-4089)
+#endif
+#if defined(EAGAIN)
+#define UV__EAGAIN UV__ERR(EAGAIN)
+#else
+#define UV__EAGAIN (-4088)
+#endif
 #define UV__EAI_ADDRFAMILY (-3000)
 #define UV__EAI_AGAIN (-3001)
 #define UV__EAI_BADFLAGS (-3002)
@@ -27,70 +51,322 @@
 #define UV__EAI_PROTOCOL (-3014)
 #define UV__EAI_SERVICE (-3010)
 #define UV__EAI_SOCKTYPE (-3011)
-#define UV__EALREADY (-114)
-#define UV__EBADF (-9)
-#define UV__EBUSY (-16)
-#define UV__ECANCELED (-125)
+#if defined(EALREADY)
+#define UV__EALREADY UV__ERR(EALREADY)
+#else
+#define UV__EALREADY (-4084)
+#endif
+#if defined(EBADF)
+#define UV__EBADF UV__ERR(EBADF)
+#else
+#define UV__EBADF (-4083)
+#endif
+#if defined(EBUSY)
+#define UV__EBUSY UV__ERR(EBUSY)
+#else
+#define UV__EBUSY (-4082)
+#endif
+#if defined(ECANCELED)
+#define UV__ECANCELED UV__ERR(ECANCELED)
+#else
+#define UV__ECANCELED (-4081)
+#endif
 #define UV__ECHARSET (-4080)
-#define UV__ECONNABORTED (-103)
-#define UV__ECONNREFUSED (-111)
-#define UV__ECONNRESET (-104)
-#define UV__EDESTADDRREQ (-89)
-#define UV__EEXIST (-17)
-#define UV__EFAULT (-14)
-#define UV__EFBIG (-27)
-#define UV__EHOSTUNREACH (-113)
-#define UV__EINTR (-4)
-#define UV__EINVAL (-22)
-#define UV__EIO (-5)
-#define UV__EISCONN (-106)
-#define UV__EISDIR (-21)
-#define UV__ELOOP (-40)
-#define UV__EMFILE (-24)
-#define UV__EMSGSIZE (-90)
-#define UV__ENAMETOOLONG (-36)
-#define UV__ENETDOWN (-100)
-#define UV__ENETUNREACH (-101)
-#define UV__ENFILE (-23)
-#define UV__ENOBUFS (-105)
-#define UV__ENODEV (-19)
-#define UV__ENOENT (-2)
-#define UV__ENOMEM (-12)
-#define UV__ENONET (-64)
-#define UV__ENOPROTOOPT (-92)
-#define UV__ENOSPC (-28)
-#define UV__ENOSYS (-38)
-#define UV__ENOTCONN (-107)
-#define UV__ENOTDIR (-20)
-#define UV__ENOTEMPTY (-39)
-#define UV__ENOTSOCK (-88)
-#define UV__ENOTSUP (-95)
-#define UV__EOVERFLOW (-75)
-#define UV__EPERM (-1)
-#define UV__EPIPE (-32)
-#define UV__EPROTO (-71)
-#define UV__EPROTONOSUPPORT (-93)
-#define UV__EPROTOTYPE (-91)
-#define UV__ERANGE (-34)
-#define UV__EROFS (-30)
-#define UV__ESHUTDOWN (-108)
-#define UV__ESPIPE (-29)
-#define UV__ESRCH (-3)
-#define UV__ETIMEDOUT (-110)
-#define UV__ETXTBSY (-26)
-#define UV__EXDEV (-18)
+#if defined(ECONNABORTED)
+#define UV__ECONNABORTED UV__ERR(ECONNABORTED)
+#else
+#define UV__ECONNABORTED (-4079)
+#endif
+#if defined(ECONNREFUSED)
+#define UV__ECONNREFUSED UV__ERR(ECONNREFUSED)
+#else
+#define UV__ECONNREFUSED (-4078)
+#endif
+#if defined(ECONNRESET)
+#define UV__ECONNRESET UV__ERR(ECONNRESET)
+#else
+#define UV__ECONNRESET (-4077)
+#endif
+#if defined(EDESTADDRREQ)
+#define UV__EDESTADDRREQ UV__ERR(EDESTADDRREQ)
+#else
+#define UV__EDESTADDRREQ (-4076)
+#endif
+#if defined(EEXIST)
+#define UV__EEXIST UV__ERR(EEXIST)
+#else
+#define UV__EEXIST (-4075)
+#endif
+#if defined(EFAULT)
+#define UV__EFAULT UV__ERR(EFAULT)
+#else
+#define UV__EFAULT (-4074)
+#endif
+#if defined(EFBIG)
+#define UV__EFBIG UV__ERR(EFBIG)
+#else
+#define UV__EFBIG (-4036)
+#endif
+#if defined(EHOSTUNREACH)
+#define UV__EHOSTUNREACH UV__ERR(EHOSTUNREACH)
+#else
+#define UV__EHOSTUNREACH (-4073)
+#endif
+#if defined(EINTR)
+#define UV__EINTR UV__ERR(EINTR)
+#else
+#define UV__EINTR (-4072)
+#endif
+#if defined(EINVAL)
+#define UV__EINVAL UV__ERR(EINVAL)
+#else
+#define UV__EINVAL (-4071)
+#endif
+#if defined(EIO)
+#define UV__EIO UV__ERR(EIO)
+#else
+#define UV__EIO (-4070)
+#endif
+#if defined(EISCONN)
+#define UV__EISCONN UV__ERR(EISCONN)
+#else
+#define UV__EISCONN (-4069)
+#endif
+#if defined(EISDIR)
+#define UV__EISDIR UV__ERR(EISDIR)
+#else
+#define UV__EISDIR (-4068)
+#endif
+#if defined(ELOOP)
+#define UV__ELOOP UV__ERR(ELOOP)
+#else
+#define UV__ELOOP (-4067)
+#endif
+#if defined(EMFILE)
+#define UV__EMFILE UV__ERR(EMFILE)
+#else
+#define UV__EMFILE (-4066)
+#endif
+#if defined(EMSGSIZE)
+#define UV__EMSGSIZE UV__ERR(EMSGSIZE)
+#else
+#define UV__EMSGSIZE (-4065)
+#endif
+#if defined(ENAMETOOLONG)
+#define UV__ENAMETOOLONG UV__ERR(ENAMETOOLONG)
+#else
+#define UV__ENAMETOOLONG (-4064)
+#endif
+#if defined(ENETDOWN)
+#define UV__ENETDOWN UV__ERR(ENETDOWN)
+#else
+#define UV__ENETDOWN (-4063)
+#endif
+#if defined(ENETUNREACH)
+#define UV__ENETUNREACH UV__ERR(ENETUNREACH)
+#else
+#define UV__ENETUNREACH (-4062)
+#endif
+#if defined(ENFILE)
+#define UV__ENFILE UV__ERR(ENFILE)
+#else
+#define UV__ENFILE (-4061)
+#endif
+#if defined(ENOBUFS)
+#define UV__ENOBUFS UV__ERR(ENOBUFS)
+#else
+#define UV__ENOBUFS (-4060)
+#endif
+#if defined(ENODEV)
+#define UV__ENODEV UV__ERR(ENODEV)
+#else
+#define UV__ENODEV (-4059)
+#endif
+#if defined(ENOENT)
+#define UV__ENOENT UV__ERR(ENOENT)
+#else
+#define UV__ENOENT (-4058)
+#endif
+#if defined(ENOMEM)
+#define UV__ENOMEM UV__ERR(ENOMEM)
+#else
+#define UV__ENOMEM (-4057)
+#endif
+#if defined(ENONET)
+#define UV__ENONET UV__ERR(ENONET)
+#else
+#define UV__ENONET (-4056)
+#endif
+#if defined(ENOPROTOOPT)
+#define UV__ENOPROTOOPT UV__ERR(ENOPROTOOPT)
+#else
+#define UV__ENOPROTOOPT (-4035)
+#endif
+#if defined(ENOSPC)
+#define UV__ENOSPC UV__ERR(ENOSPC)
+#else
+#define UV__ENOSPC (-4055)
+#endif
+#if defined(ENOSYS)
+#define UV__ENOSYS UV__ERR(ENOSYS)
+#else
+#define UV__ENOSYS (-4054)
+#endif
+#if defined(ENOTCONN)
+#define UV__ENOTCONN UV__ERR(ENOTCONN)
+#else
+#define UV__ENOTCONN (-4053)
+#endif
+#if defined(ENOTDIR)
+#define UV__ENOTDIR UV__ERR(ENOTDIR)
+#else
+#define UV__ENOTDIR (-4052)
+#endif
+#if defined(ENOTEMPTY)
+#define UV__ENOTEMPTY UV__ERR(ENOTEMPTY)
+#else
+#define UV__ENOTEMPTY (-4051)
+#endif
+#if defined(ENOTSOCK)
+#define UV__ENOTSOCK UV__ERR(ENOTSOCK)
+#else
+#define UV__ENOTSOCK (-4050)
+#endif
+#if defined(ENOTSUP)
+#define UV__ENOTSUP UV__ERR(ENOTSUP)
+#else
+#define UV__ENOTSUP (-4049)
+#endif
+#if defined(EOVERFLOW)
+#define UV__EOVERFLOW UV__ERR(EOVERFLOW)
+#else
+#define UV__EOVERFLOW (-4026)
+#endif
+#if defined(EPERM)
+#define UV__EPERM UV__ERR(EPERM)
+#else
+#define UV__EPERM (-4048)
+#endif
+#if defined(EPIPE)
+#define UV__EPIPE UV__ERR(EPIPE)
+#else
+#define UV__EPIPE (-4047)
+#endif
+#if defined(EPROTO)
+#define UV__EPROTO UV__ERR(EPROTO)
+#else
+#define UV__EPROTO (-4046)
+#endif
+#if defined(EPROTONOSUPPORT)
+#define UV__EPROTONOSUPPORT UV__ERR(EPROTONOSUPPORT)
+#else
+#define UV__EPROTONOSUPPORT (-4045)
+#endif
+#if defined(EPROTOTYPE)
+#define UV__EPROTOTYPE UV__ERR(EPROTOTYPE)
+#else
+#define UV__EPROTOTYPE (-4044)
+#endif
+#if defined(ERANGE)
+#define UV__ERANGE UV__ERR(ERANGE)
+#else
+#define UV__ERANGE (-4034)
+#endif
+#if defined(EROFS)
+#define UV__EROFS UV__ERR(EROFS)
+#else
+#define UV__EROFS (-4043)
+#endif
+#if defined(ESHUTDOWN)
+#define UV__ESHUTDOWN UV__ERR(ESHUTDOWN)
+#else
+#define UV__ESHUTDOWN (-4042)
+#endif
+#if defined(ESPIPE)
+#define UV__ESPIPE UV__ERR(ESPIPE)
+#else
+#define UV__ESPIPE (-4041)
+#endif
+#if defined(ESRCH)
+#define UV__ESRCH UV__ERR(ESRCH)
+#else
+#define UV__ESRCH (-4040)
+#endif
+#if defined(ETIMEDOUT)
+#define UV__ETIMEDOUT UV__ERR(ETIMEDOUT)
+#else
+#define UV__ETIMEDOUT (-4039)
+#endif
+#if defined(ETXTBSY)
+#define UV__ETXTBSY UV__ERR(ETXTBSY)
+#else
+#define UV__ETXTBSY (-4038)
+#endif
+#if defined(EXDEV)
+#define UV__EXDEV UV__ERR(EXDEV)
+#else
+#define UV__EXDEV (-4037)
+#endif
 #define UV__UNKNOWN (-4094)
 #define UV__EOF (-4095)
-#define UV__ENXIO (-6)
-#define UV__EMLINK (-31)
-#define UV__EHOSTDOWN (-112)
-#define UV__EREMOTEIO (-121)
-#define UV__ENOTTY (-25)
+#if defined(ENXIO)
+#define UV__ENXIO UV__ERR(ENXIO)
+#else
+#define UV__ENXIO (-4033)
+#endif
+#if defined(EMLINK)
+#define UV__EMLINK UV__ERR(EMLINK)
+#else
+#define UV__EMLINK (-4032)
+#endif
+#if defined(EHOSTDOWN)
+#define UV__EHOSTDOWN UV__ERR(EHOSTDOWN)
+#elif defined(__APPLE__) || defined(__FreeBSD__)
+#define UV__EHOSTDOWN (-64)
+#else
+#define UV__EHOSTDOWN (-4031)
+#endif
+#if defined(EREMOTEIO)
+#define UV__EREMOTEIO UV__ERR(EREMOTEIO)
+#else
+#define UV__EREMOTEIO (-4030)
+#endif
+#if defined(ENOTTY)
+#define UV__ENOTTY UV__ERR(ENOTTY)
+#else
+#define UV__ENOTTY (-4029)
+#endif
+#if defined(EFTYPE)
+#define UV__EFTYPE UV__ERR(EFTYPE)
+#else
 #define UV__EFTYPE (-4028)
-#define UV__EILSEQ (-84)
-#define UV__ESOCKTNOSUPPORT (-94)
-#define UV__ENODATA (-61)
-#define UV__EUNATCH (-49)
-#define UV__ENOEXEC (-8)
+#endif
+#if defined(EILSEQ)
+#define UV__EILSEQ UV__ERR(EILSEQ)
+#else
+#define UV__EILSEQ (-4027)
+#endif
+#if defined(ESOCKTNOSUPPORT)
+#define UV__ESOCKTNOSUPPORT UV__ERR(ESOCKTNOSUPPORT)
+#else
+#define UV__ESOCKTNOSUPPORT (-4025)
+#endif
+#if defined(ENODATA)
+#define UV__ENODATA UV__ERR(ENODATA)
+#elif defined(__FreeBSD__)
+#define UV__ENODATA (-9919)
+#else
+#define UV__ENODATA (-4024)
+#endif
+#if defined(EUNATCH)
+#define UV__EUNATCH UV__ERR(EUNATCH)
+#else
+#define UV__EUNATCH (-4023)
+#endif
+#if defined(ENOEXEC)
+#define UV__ENOEXEC UV__ERR(ENOEXEC)
+#else
+#define UV__ENOEXEC (-4022)
+#endif
 
 #endif /* UV_ERRNO_H_ */

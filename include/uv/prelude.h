@@ -24,16 +24,27 @@
 #include <sys/types.h>
 #include <termios.h>
 
+#if defined(__APPLE__)
+#include <TargetConditionals.h>
+#include <mach/mach.h>
+#include <mach/semaphore.h>
+#include <mach/task.h>
+#endif
+
+#if defined(__APPLE__) || defined(__FreeBSD__)
+#define UV_HAVE_KQUEUE 1
+#endif
+
 #ifndef UV_EXTERN
 #define UV_EXTERN __attribute__((visibility("default")))
 #endif
 
-/* In strict ISO C the system's headers hide these three. */
+/* In strict ISO C Linux's headers hide these three. */
 struct addrinfo;
-#ifndef PTHREAD_RWLOCK_INITIALIZER
+#if defined(__linux__) && !defined(PTHREAD_RWLOCK_INITIALIZER)
 typedef union { char bytes[__SIZEOF_PTHREAD_RWLOCK_T]; long alignment; } pthread_rwlock_t;
 #endif
-#ifndef PTHREAD_BARRIER_SERIAL_THREAD
+#if defined(__linux__) && !defined(PTHREAD_BARRIER_SERIAL_THREAD)
 typedef union { char bytes[__SIZEOF_PTHREAD_BARRIER_T]; long alignment; } pthread_barrier_t;
 #endif
 
@@ -117,17 +128,7 @@ typedef struct uv_process_options_s uv_process_options_t;
 #define UV_FS_UTIME_NOW (INFINITY)
 #define UV_FS_UTIME_OMIT (NAN)
 
-/* Flags for uv_fs_open(). The C library hides the first two unless _GNU_SOURCE is defined. */
-#if defined(O_DIRECT)
-#define UV_FS_O_DIRECT O_DIRECT
-#else
-#define UV_FS_O_DIRECT __O_DIRECT
-#endif
-#if defined(O_NOATIME)
-#define UV_FS_O_NOATIME O_NOATIME
-#else
-#define UV_FS_O_NOATIME __O_NOATIME
-#endif
+/* Flags for uv_fs_open(). */
 #define UV_FS_O_APPEND O_APPEND
 #define UV_FS_O_CREAT O_CREAT
 #define UV_FS_O_DIRECTORY O_DIRECTORY
@@ -142,13 +143,37 @@ typedef struct uv_process_options_s uv_process_options_t;
 #define UV_FS_O_TRUNC O_TRUNC
 #define UV_FS_O_WRONLY O_WRONLY
 
-/* Flags for other systems, without effect here. */
+/* Flags that only some systems have. glibc hides the first two unless _GNU_SOURCE is defined. */
+#if defined(O_DIRECT)
+#define UV_FS_O_DIRECT O_DIRECT
+#elif defined(__linux__)
+#define UV_FS_O_DIRECT __O_DIRECT
+#else
+#define UV_FS_O_DIRECT 0
+#endif
+#if defined(O_NOATIME)
+#define UV_FS_O_NOATIME O_NOATIME
+#elif defined(__linux__)
+#define UV_FS_O_NOATIME __O_NOATIME
+#else
+#define UV_FS_O_NOATIME 0
+#endif
+#if defined(O_EXLOCK)
+#define UV_FS_O_EXLOCK O_EXLOCK
+#else
 #define UV_FS_O_EXLOCK 0
+#endif
+#if defined(O_SYMLINK)
+#define UV_FS_O_SYMLINK O_SYMLINK
+#else
+#define UV_FS_O_SYMLINK 0
+#endif
+
+/* Flags for Windows, without effect here. */
 #define UV_FS_O_FILEMAP 0
 #define UV_FS_O_RANDOM 0
 #define UV_FS_O_SEQUENTIAL 0
 #define UV_FS_O_SHORT_LIVED 0
-#define UV_FS_O_SYMLINK 0
 #define UV_FS_O_TEMPORARY 0
 
 #endif /* UV_PRELUDE_H */

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_uint, c_void};
 
-use super::uv_mutex_t;
+use super::{UV__LOOP_WORDS, uv_mutex_t};
 
 /// How long `uv_run` runs.
 #[repr(C)]
@@ -39,7 +39,7 @@ pub struct uv_loop_s {
     pub active_reqs: uv__request_count,
     private_core: usize,
     pub stop_flag: c_uint,
-    private_state: [usize; 94],
+    private_state: [usize; UV__LOOP_WORDS],
     // Only its size matters, which differs between architectures as that of libuv's loop does.
     private_tail: uv_mutex_t,
 }

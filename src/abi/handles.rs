@@ -7,13 +7,6 @@ use std::mem::ManuallyDrop;
 
 use super::*;
 
-/// Not part of the API, but some programs read `io_watcher.fd`. Prefer `uv_fileno`.
-#[repr(C)]
-pub struct uv__io_t {
-    private_state: [usize; 6],
-    pub fd: c_int,
-}
-
 /// What every handle begins with.
 #[repr(C)]
 pub struct uv_handle_s {
@@ -158,7 +151,7 @@ pub struct uv_stream_s {
     pub read_cb: uv_read_cb,
     private_requests: [usize; 2],
     pub io_watcher: uv__io_t,
-    private_stream: [usize; 7],
+    private_stream: [usize; UV__STREAM_WORDS],
 }
 
 /// A TCP listener or connection.
@@ -176,7 +169,7 @@ pub struct uv_tcp_s {
     pub read_cb: uv_read_cb,
     private_requests: [usize; 2],
     pub io_watcher: uv__io_t,
-    private_stream: [usize; 7],
+    private_stream: [usize; UV__STREAM_WORDS],
 }
 
 /// A pipe, FIFO or Unix domain socket.
@@ -194,7 +187,7 @@ pub struct uv_pipe_s {
     pub read_cb: uv_read_cb,
     private_requests: [usize; 2],
     pub io_watcher: uv__io_t,
-    private_stream: [usize; 7],
+    private_stream: [usize; UV__STREAM_WORDS],
     pub ipc: c_int,
     pub pipe_fname: *const c_char,
 }
@@ -214,8 +207,8 @@ pub struct uv_tty_s {
     pub read_cb: uv_read_cb,
     private_requests: [usize; 2],
     pub io_watcher: uv__io_t,
-    private_stream: [usize; 7],
-    private_state: [usize; 8],
+    private_stream: [usize; UV__STREAM_WORDS],
+    private_state: [usize; UV__TTY_WORDS],
 }
 
 /// A datagram socket.
@@ -246,7 +239,7 @@ pub struct uv_fs_event_s {
     private_handle: [usize; 7],
     pub flags: c_uint,
     private_spare: c_uint,
-    private_state: [usize; 5],
+    private_state: [usize; UV__FS_EVENT_WORDS],
 }
 
 /// Reports changes to a path by comparing its status at intervals.

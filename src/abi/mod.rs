@@ -1,4 +1,6 @@
 //! What C sees: structs, enums, constants and error codes. cbindgen turns these into the headers.
+//!
+//! Whatever differs between systems is in `os/`, one file for each, and becomes `include/uv/os.h`.
 
 // The names are libuv's, and many exist only for the header.
 #![allow(non_camel_case_types, dead_code, unused_imports)]
@@ -13,6 +15,10 @@ mod handles;
 mod host;
 mod io;
 mod kinds;
+#[cfg_attr(target_os = "linux", path = "os/linux.rs")]
+#[cfg_attr(target_os = "macos", path = "os/darwin.rs")]
+#[cfg_attr(target_os = "freebsd", path = "os/freebsd.rs")]
+mod os;
 mod process;
 mod requests;
 mod thread;
@@ -30,6 +36,7 @@ pub use io::{
     Membership::*, TtyMode::*, VtermState::*, uv_poll_event::*, uv_tcp_flags::*, uv_udp_flags::*, *,
 };
 pub use kinds::{HandleType::*, RequestType::*, *};
+pub use os::*;
 pub use process::{StdioFlags::*, uv_process_flags::*, *};
 pub use requests::*;
 pub use thread::{uv_thread_create_flags::*, *};

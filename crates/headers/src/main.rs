@@ -1,4 +1,4 @@
-//! Writes `uv.h`, `gyre.h`, `uv/errno.h` and `uv/version.h` into the folder given.
+//! Writes `uv.h`, `gyre.h`, `uv/errno.h`, `uv/os.h` and `uv/version.h` into the folder given.
 //! Run it from the top of the repository.
 
 #[allow(dead_code)]
@@ -21,6 +21,19 @@ const ALIASES: &str = "src/abi/aliases.rs";
 /// It has a header of its own, which programs include alone and build systems read.
 const VERSION: &str = "src/abi/version.rs";
 
+/// The macro that a system's C compilers define, and the part of the interface that is that system's own.
+const SYSTEMS: [(&str, &str); 3] = [
+    ("__linux__", "src/abi/os/linux.rs"),
+    ("__APPLE__", "src/abi/os/darwin.rs"),
+    ("__FreeBSD__", "src/abi/os/freebsd.rs"),
+];
+
+/// Numbers that a system's `<errno.h>` hides in some dialects of C: the name, the systems and the number.
+const HIDDEN_ERRNOS: [(&str, &str, i32); 2] = [
+    ("EHOSTDOWN", "defined(__APPLE__) || defined(__FreeBSD__)", 64),
+    ("ENODATA", "defined(__FreeBSD__)", 9919),
+];
+
 /// What Rust cannot declare: a variadic function and an overload.
 const BY_HAND: &str = "#ifdef __cplusplus
 extern \"C\"
@@ -41,13 +54,15 @@ fn main() -> Result<()> {
     let warning = config.autogen_warning.clone().unwrap_or_default();
 
     let version = generate(config.clone(), &[VERSION.into()], &[], None)?;
-    let includes = ["uv/errno.h", "uv/prelude.h", "uv/version.h"];
+    let os = each_system(&config)?;
+    let includes = ["uv/errno.h", "uv/prelude.h", "uv/os.h", "uv/version.h"];
     let uv = generate(config.clone(), &sources(&["src/abi", "src/ffi"])?, &includes, Some(error_enum()))?;
     let gyre = generate(config, &sources(&["src/abi/gyre", "src/ffi/gyre"])?, &["uv.h"], None)?;
 
     fs::create_dir_all(output.join("uv"))?;
     for (name, guard, body) in [
         ("uv/errno.h", "UV_ERRNO_H_", format!("{warning}\n\n{}", error_macros())),
+        ("uv/os.h", "UV_OS_H", format!("{warning}\n\n#include \"prelude.h\"\n\n{os}")),
         ("uv/version.h", "UV_VERSION_H", format!("{version}\n#define UV_VERSION_SUFFIX \"\"\n")),
         ("uv.h", "UV_H", format!("{uv}\n{}{BY_HAND}", field_macros(&uv)?)),
         ("gyre.h", "GYRE_H", gyre),
@@ -59,6 +74,18 @@ fn main() -> Result<()> {
 
 fn guarded(guard: &str, body: &str) -> String {
     format!("#ifndef {guard}\n#define {guard}\n\n{body}\n#endif /* {guard} */\n")
+}
+
+/// The declarations of every system, as the branches of one `#if`.
+fn each_system(config: &Config) -> Result<String> {
+    let mut config = config.clone();
+    config.autogen_warning = None;
+    let mut branches = Vec::new();
+    for (system, source) in SYSTEMS {
+        let declarations = generate(config.clone(), &[source.into()], &[], None)?;
+        branches.push(format!("if defined({system})\n\n{}\n\n", declarations.trim()));
+    }
+    Ok(format!("#{}#else\n#error \"Gyre does not support this system\"\n#endif\n", branches.join("#el")))
 }
 
 fn generate(
@@ -116,8 +143,18 @@ fn is_api(name: &str, config: &Config) -> bool {
 /// The `UV__E*` macros, from the table that the library itself uses. Unlike the enum, `#if` can read them.
 fn error_macros() -> String {
     let mut text = String::from("#include <errno.h>\n\n#define UV__ERR(x) (-(x))\n\n");
-    for (error, name, _) in error::DESCRIPTIONS {
-        text += &format!("#define UV__{} ({})\n", name.to_string_lossy(), error.code());
+    for error in error::DESCRIPTIONS {
+        let name = error.name.to_string_lossy();
+        let define = |number| format!("#define UV__{name} (-{number})\n");
+        if !error.is_errno {
+            text += &define(error.own_number);
+            continue;
+        }
+        text += &format!("#if defined({name})\n#define UV__{name} UV__ERR({name})\n");
+        for (_, systems, number) in HIDDEN_ERRNOS.into_iter().filter(|hidden| hidden.0 == name) {
+            text += &format!("#elif {systems}\n{}", define(number));
+        }
+        text += &format!("#else\n{}#endif\n", define(error.own_number));
     }
     text
 }
@@ -125,7 +162,7 @@ fn error_macros() -> String {
 /// `uv_errno_t` and `UV_ERRNO_MAP`.
 fn error_enum() -> String {
     let (mut codes, mut map) = (String::new(), String::new());
-    for (_, name, message) in error::DESCRIPTIONS {
+    for error::Description { name, message, .. } in error::DESCRIPTIONS {
         let name = name.to_string_lossy();
         codes += &format!("  UV_{name} = UV__{name},\n");
         map += &format!(" \\\n  XX({name}, {message:?})");
