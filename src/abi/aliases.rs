@@ -58,3 +58,14 @@ pub type uv_stdio_flags = c_uint;
 pub type uv_tty_mode_t = c_uint;
 pub type uv_tty_vtermstate_t = c_uint;
 pub type uv_fs_type = c_int;
+
+#[cfg(not(target_os = "freebsd"))]
+pub use libc::pthread_once_t;
+
+/// As in `<sys/_pthreadtypes.h>`. The `libc` crate lacks it.
+#[cfg(target_os = "freebsd")]
+#[repr(C)]
+pub struct pthread_once_t {
+    state: c_int,
+    mutex: libc::pthread_mutex_t,
+}

@@ -2,7 +2,9 @@
 
 use std::ffi::{c_int, c_uint};
 
-use libc::{pthread_cond_t, pthread_key_t, pthread_mutex_t, pthread_once_t, pthread_rwlock_t, pthread_t};
+use libc::{pthread_cond_t, pthread_key_t, pthread_mutex_t, pthread_rwlock_t, pthread_t};
+
+use super::pthread_once_t;
 
 pub type uv_cond_t = pthread_cond_t;
 pub type uv_key_t = pthread_key_t;
