@@ -8,10 +8,14 @@ all: cli
 
 cli: $(COMMAND) $(LIBRARY)
 
+# The library's whole-program optimisation would take minutes here, and gain nothing.
+COMMAND_PROFILE = $(PROFILE:release=command)
+COMMAND_OUTPUT = $(BUILD)/cargo/$(TARGET:%=%/)$(COMMAND_PROFILE:dev=debug)/gyre
+
 $(COMMAND): FORCE
-	@$(CARGO_BUILD) --package gyre-cli
+	@$(subst --profile $(PROFILE),--profile $(COMMAND_PROFILE),$(CARGO_BUILD)) --package gyre-cli
 	@mkdir -p $(@D)
-	@cmp -s $(CARGO_OUTPUT)/gyre $@ || install $(CARGO_OUTPUT)/gyre $@
+	@cmp -s $(COMMAND_OUTPUT) $@ || install $(COMMAND_OUTPUT) $@
 
 # Its tests. The unit tests and the fuzz test are part of test-rust.
 
@@ -28,30 +32,21 @@ CLI_TEST = env --default-signal GYRE_BUILD="$(abspath $(BUILD))" $(CARGO) test $
 test-cli: cli $(addprefix $(BUILD)/cli/,subject static built-in)
 	$(CLI_TEST) --skip programs::
 
-test-cli-programs: cli reference | $(BUILD)/prometheus/usr/bin/prometheus
+test-cli-programs: cli reference
 	@programs/apt-install tmux
-	GYRE_NODE="$(abspath $(REFERENCE))/bin/node" GYRE_PROMETHEUS="$(abspath $(BUILD))/prometheus/usr/bin" \
-	  $(CLI_TEST) programs::
+	GYRE_NODE="$(abspath $(REFERENCE))/bin/node" $(CLI_TEST) programs::
 
 lint-cli:
 	$(CARGO) clippy $(CLI_CARGO_FLAGS) -- -D warnings
 
 $(BUILD)/cli/subject: cli/tests/subject.c $(HEADERS) | $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) -D_GNU_SOURCE $(WARNINGS) -Wno-unused-parameter -Iinclude $< -o $@ $(LINK_GYRE) -lutil
+	$(CC) -g -D_GNU_SOURCE $(WARNINGS) -Wno-unused-parameter -Iinclude $< -o $@ $(LINK_GYRE) -lutil
 
 $(BUILD)/cli/static: LINKING := -static
 $(BUILD)/cli/static $(BUILD)/cli/built-in: cli/tests/built_in.c
 	@mkdir -p $(@D)
 	$(CC) $(WARNINGS) $(LINKING) $< -o $@
-
-# Installing the package would start a system daemon, so it is only unpacked. Since Debian 13,
-# promtool is a package of its own.
-$(BUILD)/prometheus/usr/bin/prometheus:
-	mkdir -p $(BUILD)/prometheus
-	apt-cache show prometheus >/dev/null 2>&1 || $$([ "$$(id -u)" = 0 ] || echo sudo) apt-get update -qq
-	cd $(BUILD)/prometheus && apt-get download prometheus $$(apt-cache pkgnames promtool) && \
-	  for package in *.deb; do dpkg -x $$package . && rm $$package || exit 1; done
 
 bench-monitor: $(COMMAND) $(BUILD)/bench/monitor_memory
 

@@ -5,9 +5,10 @@ use std::os::unix::fs::FileExt;
 use fastrand::Rng;
 use gyre_page::{Arena, Figures, LoopPage, state, store_text};
 
-use crate::options::RunOptions;
-use crate::run::collector::Collector;
-use crate::run::{json, metrics, report};
+use crate::collector::{Collector, News, Settings};
+use crate::discovery::Scope;
+use crate::session::warnings::Warnings;
+use crate::session::{export, json, report};
 use crate::symbols::Names;
 use crate::sys::SharedArena;
 use crate::text::{MILLISECOND, SECOND};
@@ -39,8 +40,9 @@ fn damage(arena: &SharedArena, file: &std::fs::File, chance: &mut Rng) {
         let states = [state::LIVE, state::LIVE, state::LIVE, state::CLOSED, word(chance)];
         file.write_all_at(&chance.choice(states).unwrap().to_ne_bytes(), offset as u64).unwrap();
         if chance.u8(..4) != 0 {
-            page.figures.pid.set(std::process::id().into());
-            store_text(&page.figures.program, b"\x1b[2J\"\\\n\xff\xc2\x9b");
+            page.figures.process.pid.set(std::process::id().into());
+            page.figures.process.pid_namespace.set(crate::process::our_namespace().unwrap_or(0));
+            store_text(&page.figures.process.program, b"\x1b[2J\"\\\n\xff\xc2\x9b");
         }
     }
     arena.header.stall_threshold.set(word(chance));
@@ -60,32 +62,30 @@ fn random_pages_are_read_safely() {
         let (mut chance, mut names, mut board) = (Rng::with_seed(seed), Names::default(), Board::default());
         let (arena, file) = SharedArena::create(100 * MILLISECOND).unwrap();
         let view = SharedArena::open(&crate::run::path_for_others(&file).unwrap()).unwrap();
-        let mut collector = Collector::new(arena, 100 * MILLISECOND, START);
+        let settings = Settings { threshold: 100 * MILLISECOND, reads_stacks: false, startup_grace: None };
+        let mut collector = Collector::new(Some(arena), Scope::Family(u32::MAX), settings, START);
+        let mut warnings = Warnings::new(chance.bool());
         for now in (0..LOOKS).map(|look| START + look * 40 * SECOND) {
             damage(&view, &file, &mut chance);
             board.update([&view], |_| true, now);
             let size = (chance.usize(..200), chance.usize(..60));
             assert_is_text(&view::render(&board, &mut names, now, size).concat(), seed);
-            for warning in collector.poll(now) {
-                assert_is_text(&warning.describe(&mut names), seed);
+            for news in collector.look(now) {
+                assert_is_text(&warnings.text(&news, now), seed);
+                if let News::Ended { stall, .. } = &news {
+                    assert_eq!(export::stall(stall).duration, stall.json()["duration_ns"]);
+                }
             }
-            assert_is_text(&metrics::render(&collector.snapshot(now)).unwrap(), seed);
+            collector.live(now).for_each(|(it, recent, stuck)| _ = export::one_loop(&it, &recent, stuck));
         }
-        let summary = collector.finish(START + word(&mut chance) / 2);
+        let (_, summary) = collector.finish(START + word(&mut chance) / 2);
         assert_is_text(&report::render(&summary, &mut names), seed);
-        let options = RunOptions {
-            program: "x".into(),
-            arguments: vec![],
-            stall_threshold: 1,
-            json: None,
-            metrics: None,
-        };
-        let saved = json::render(&options, Default::default(), &summary, &[], &mut names);
+        let saved = json::render(&summary, &serde_json::Value::Null, &mut names);
         assert_eq!(
             serde_json::from_str::<serde_json::Value>(&saved).unwrap()["loop_count"],
             summary.loop_count
         );
-        loops_reported += summary.loop_count;
+        loops_reported += summary.loop_count + summary.background_loops.len() as u64;
     }
     assert!(loops_reported >= ROUNDS, "the pages were too damaged to test anything");
 }

@@ -9,7 +9,21 @@ use crate::text::printable;
 
 /// Writes a line to stderr in one piece, so that the program's own output cannot split it.
 pub fn warn(message: &str) {
-    print_to_stderr(&format!("gyre: {}\n", printable(message)));
+    print_to_stderr(&line(message));
+}
+
+pub fn line(message: &str) -> String {
+    format!("gyre: {}\n", printable(message))
+}
+
+/// To stdout. A reader that has seen enough is no failure.
+pub fn print(text: &str) -> Result<(), crate::Failure> {
+    match write_all(std::io::stdout(), text) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot print: {error}").into())
+        }
+        _ => Ok(()),
+    }
 }
 
 /// A stream that has closed is no reason to stop watching the program.

@@ -1,90 +1,82 @@
-//! Naming functions from the symbol tables of the files that hold them.
+//! Naming callbacks, and asking an executable what it defines.
 
 use std::collections::HashMap;
 use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use elf::abi::{PT_INTERP, PT_LOAD, STT_FUNC};
+use elf::abi::{PT_INTERP, STT_FUNC};
 use elf::endian::AnyEndian;
-use elf::symbol::Symbol;
 use elf::{ElfStream, string_table::StringTable, symbol::SymbolTable};
+use gyre_stacks::{Frame, Location, Origin};
 
-use crate::process;
 use crate::text::printable;
+use crate::{frames, process};
 
 /// No table is larger than its file, so this bounds what a file can make us read.
 const LARGEST_FILE: u64 = 2 << 30;
 const MOST_NAMES_KEPT: usize = 4096;
-const LONGEST_NAME: usize = 400;
 
-/// Where a function is, in a form that outlasts its process.
+/// Where a function is, in a form that outlasts its process and costs nothing until it is named.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Function {
     /// Empty for generated code.
     pub file: PathBuf,
-    /// As the file's symbol table has it. Without a file, as the process had it.
-    pub address: u64,
+    /// Without a file, the address that the process had.
+    offset: u64,
 }
 
 impl Function {
     /// The function at `address` in a running process.
-    pub fn locate(pid: u64, address: u64) -> Self {
-        let in_file = process::file_at(pid, address).map(|(file, offset)| {
-            let address = Binary::open(&file).and_then(|binary| binary.address_of(offset)).unwrap_or(offset);
-            Self { file, address }
-        });
-        in_file.unwrap_or(Self { file: PathBuf::new(), address })
+    pub fn locate(pid: u32, address: u64) -> Option<Self> {
+        process::file_at(pid, address).map(|(file, offset)| Self::in_file(file, offset))
     }
 
-    fn name(&self) -> String {
-        let holds_it = |symbol: &Symbol, _: &StringTable| {
-            self.address.checked_sub(symbol.st_value).is_some_and(|offset| offset < symbol.st_size.max(1))
-        };
-        match (Binary::open(&self.file).and_then(|mut it| it.find_function(holds_it)), self.file.file_name())
-        {
-            (Some(symbol), _) => demangle(&symbol).chars().take(LONGEST_NAME).collect(),
-            (None, Some(file)) => format!("{}+{:#x}", file.display(), self.address),
-            (None, None) => format!("{:#x}", self.address),
+    pub fn in_file(file: PathBuf, offset: u64) -> Self {
+        Self { file, offset }
+    }
+
+    pub fn generated(address: u64) -> Self {
+        Self { file: PathBuf::new(), offset: address }
+    }
+
+    fn location(&self) -> Option<Location> {
+        open_ordinary_file(&self.file)?;
+        Some(Location::in_file(&self.file, self.offset)).filter(|location| location.path().is_some())
+    }
+
+    /// As the file's symbol table has it.
+    pub fn address(&self) -> u64 {
+        self.location().map_or(self.offset, |location| location.address())
+    }
+
+    fn frame(&self) -> Arc<Frame> {
+        match (self.location(), self.file.file_name()) {
+            (Some(location), _) => Arc::new(location.frame()),
+            (None, Some(file)) => {
+                frames::named(format!("{}+{:#x}", file.display(), self.offset), Origin::Program)
+            }
+            (None, None) => frames::named(format!("{:#x}", self.offset), Origin::Program),
         }
     }
 }
 
 /// Remembers names, because finding one reads a whole symbol table.
 #[derive(Default)]
-pub struct Names(HashMap<Function, String>);
+pub struct Names(HashMap<Function, Arc<Frame>>);
 
 impl Names {
-    pub fn of(&mut self, function: &Function) -> String {
+    pub fn frame(&mut self, function: &Function) -> Arc<Frame> {
         if self.0.len() >= MOST_NAMES_KEPT {
             self.0.clear();
         }
-        self.0.entry(function.clone()).or_insert_with(|| printable(&function.name())).clone()
+        self.0.entry(function.clone()).or_insert_with(|| function.frame()).clone()
     }
-}
 
-/// Rust goes first, because its older names are also valid C++ ones.
-fn demangle(symbol: &str) -> String {
-    if let Ok(name) = rustc_demangle::try_demangle(symbol) {
-        return format!("{name:#}");
+    pub fn of(&mut self, function: &Function) -> String {
+        printable(&self.frame(function).function)
     }
-    let brief = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-    // The demangler would take a C function called `f` for the type `float`.
-    let parsed = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();
-    match parsed.and_then(|name| name.demangle_with_options(&brief).ok()) {
-        Some(name) => name.strip_suffix("::_FUN").map(without_parameters).unwrap_or(name),
-        None => symbol.to_owned(),
-    }
-}
-
-/// A lambda's name spells out its own parameters and those of the function around it.
-fn without_parameters(name: &str) -> String {
-    let mut depth = 0;
-    let is_outside = |&character: &char| {
-        depth += i32::from(character == '(') - i32::from(character == ')');
-        depth == 0 && character != ')'
-    };
-    name.replace("(anonymous namespace)::", "").chars().filter(is_outside).collect()
 }
 
 /// An executable or a shared library.
@@ -100,27 +92,12 @@ impl Binary {
     }
 
     pub fn defines(&mut self, function: &str) -> bool {
-        self.find_function(|symbol, names| {
-            names.get_raw(symbol.st_name as usize).ok() == Some(function.as_bytes())
-        })
-        .is_some()
-    }
-
-    fn address_of(&self, offset: u64) -> Option<u64> {
-        self.0.segments().iter().filter(|segment| segment.p_type == PT_LOAD).find_map(|segment| {
-            let within = offset.checked_sub(segment.p_offset).filter(|&within| within < segment.p_filesz)?;
-            segment.p_vaddr.checked_add(within)
-        })
-    }
-
-    fn find_function(&mut self, is_wanted: impl Fn(&Symbol, &StringTable) -> bool) -> Option<String> {
         let search = |(symbols, names): (SymbolTable<AnyEndian>, StringTable)| {
             let mut functions = symbols.iter().filter(|it| it.st_symtype() == STT_FUNC && !it.is_undefined());
-            let found = functions.find(|symbol| is_wanted(symbol, &names))?;
-            Some(String::from_utf8_lossy(names.get_raw(found.st_name as usize).ok()?).into_owned())
+            functions.any(|symbol| names.get_raw(symbol.st_name as usize).ok() == Some(function.as_bytes()))
         };
-        let exported = self.0.dynamic_symbol_table().ok().flatten().and_then(search);
-        exported.or_else(|| self.0.symbol_table().ok().flatten().and_then(search))
+        self.0.dynamic_symbol_table().ok().flatten().is_some_and(search)
+            || self.0.symbol_table().ok().flatten().is_some_and(search)
     }
 }
 
@@ -137,34 +114,24 @@ mod tests {
     use super::*;
 
     #[test]
-    fn names_are_demangled_by_language() {
-        assert_eq!(demangle("_ZN4node11Environment9RunTimersEP10uv_timer_s"), "node::Environment::RunTimers");
-        assert_eq!(demangle("_ZN3app7on_tick17h0123456789abcdefE"), "app::on_tick");
-        assert_eq!(demangle("_RNvC3app7on_tick"), "app::on_tick");
-        assert_eq!(demangle("_ZZN3app5startEiENUlPvE_4_FUNES0_"), "app::start::{lambda#1}");
-        assert_eq!(demangle("f"), "f");
-        assert_eq!(demangle("_Z!"), "_Z!");
-    }
-
-    #[test]
     fn a_function_is_found_in_a_running_process() {
-        let function = Function::locate(std::process::id().into(), demangle as *const () as u64);
-        assert_eq!(function.name(), "gyre::symbols::demangle");
+        let function = Function::locate(std::process::id(), open_ordinary_file as *const () as u64).unwrap();
+        assert_eq!(function.frame().function, "gyre::symbols::open_ordinary_file");
     }
 
     #[test]
     fn a_fifo_or_a_huge_file_is_named_without_being_read() {
         let path = std::env::temp_dir().join(format!("gyre-symbols-{}", std::process::id()));
-        let function = Function { file: path.clone(), address: 0x10 };
+        let function = Function { file: path.clone(), offset: 0x10 };
         let expected = format!("gyre-symbols-{}+0x10", std::process::id());
 
         rustix::fs::mkfifoat(rustix::fs::CWD, &path, rustix::fs::Mode::RWXU).unwrap();
-        assert_eq!(function.name(), expected);
+        assert_eq!(function.frame().function, expected);
         std::fs::remove_file(&path).unwrap();
 
         File::create(&path).unwrap().set_len(LARGEST_FILE + 1).unwrap();
         assert!(open_ordinary_file(&path).is_none());
-        assert_eq!(function.name(), expected);
+        assert_eq!(function.frame().function, expected);
         std::fs::remove_file(&path).unwrap();
     }
 }

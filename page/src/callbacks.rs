@@ -56,8 +56,7 @@ pub struct Recorded {
     pub function: u64,
     /// The executable or library that holds the function. Empty for generated code.
     pub file: Vec<u8>,
-    /// The function's address as that file's symbol table has it.
-    pub address_in_file: u64,
+    pub offset_in_file: u64,
     pub calls: u64,
     pub total_time: u64,
     /// This and the rest describe the longest call.
@@ -73,7 +72,7 @@ pub struct CallbackRecord {
     /// Odd while the record is being written, and zero if it never was.
     pub sequence: Figure,
     pub function: Figure,
-    address_in_file: Figure,
+    offset_in_file: Figure,
     calls: Figure,
     total_time: Figure,
     pub longest: Figure,
@@ -88,7 +87,7 @@ impl CallbackRecord {
         self.sequence.add(1);
         fence(Ordering::Release);
         self.function.set(recorded.function);
-        self.address_in_file.set(recorded.address_in_file);
+        self.offset_in_file.set(recorded.offset_in_file);
         self.calls.set(recorded.calls);
         self.total_time.set(recorded.total_time);
         self.longest.set(recorded.longest);
@@ -106,7 +105,7 @@ impl CallbackRecord {
         let recorded = Recorded {
             function: self.function.get(),
             file: load_text(&self.file),
-            address_in_file: self.address_in_file.get(),
+            offset_in_file: self.offset_in_file.get(),
             calls: self.calls.get(),
             total_time: self.total_time.get(),
             longest: self.longest.get(),

@@ -5,7 +5,7 @@
 //! monitored on its own makes its own. Each loop claims one [`LoopPage`] in it.
 //!
 //! Everything is an `AtomicU64`, so any bytes are a valid value and zeros are the initial one. A
-//! reader must not trust any of them. Times are nanoseconds on `CLOCK_MONOTONIC`.
+//! reader must not trust any of them. Times are nanoseconds on the `CLOCK_MONOTONIC` of the loop's process.
 
 #![forbid(unsafe_code)]
 
@@ -13,6 +13,8 @@ mod callbacks;
 mod delay;
 mod jobs;
 mod names;
+mod process;
+mod stalls;
 
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -21,13 +23,15 @@ pub use callbacks::{CallbackRecord, Recorded, Running, RunningCallback};
 pub use delay::{DEFAULT_RESOLUTION, DelayBuckets, Sampler};
 pub use jobs::JobMeter;
 pub use names::{JOB_KINDS, PHASES, subject_code, subject_name};
+pub use process::{Mapping, Process};
+pub use stalls::{NEVER, RecordedStall, StallKind, StallRecord, Stalls, Startup};
 
 pub const MEMFD_NAME: &CStr = c"gyre-monitor";
 pub const ARENA_VARIABLE: &CStr = c"GYRE_MONITOR_ARENA";
 
 pub const MAGIC: u64 = u64::from_le_bytes(*b"GYREPAGE");
 /// Changes with any change of layout or meaning.
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 
 pub const PAGES: usize = 1024;
 pub const DEFAULT_STALL_THRESHOLD: u64 = 100_000_000;
@@ -68,24 +72,30 @@ pub struct Header {
     pub magic: Figure,
     pub version: Figure,
     pub stall_threshold: Figure,
+    /// Loops record stalls of this length or more. `gyre watch` lowers it to its own threshold.
+    pub shortest_recorded: Figure,
     /// Not zero if a reader frees the pages of closed loops. Otherwise each loop frees its own.
     pub has_collector: Figure,
     /// No page from this index on has been used. Reading those would only waste memory.
     pub pages_used: AtomicU64,
     /// Loops that went unmonitored because every page was taken.
     pub loops_missed: AtomicU64,
+    /// Unless it is zero, a process that needs each program's leave to read its stacks, as Yama demands.
+    pub tracer: Figure,
+    pub tracer_pid_namespace: Figure,
 }
 
 impl Header {
     pub fn initialise(&self, stall_threshold: u64, has_collector: bool) {
         self.version.set(VERSION);
         self.stall_threshold.set(stall_threshold);
+        self.shortest_recorded.set(stall_threshold);
         self.has_collector.set(has_collector.into());
         self.magic.0.store(MAGIC, Ordering::Release);
     }
 }
 
-/// The values of [`LoopPage::state`]. A page's other fields mean something only if it is live or closed.
+/// The values of [`LoopPage::state`]. A free page keeps its last loop's figures until it is claimed again.
 pub mod state {
     pub const FREE: u64 = 0;
     pub const CLAIMED: u64 = 1;
@@ -103,14 +113,20 @@ pub struct LoopPage {
 #[repr(C)]
 #[derive(Default)]
 pub struct Figures {
-    pub pid: Figure,
-    /// The start of the process's name, in two words of bytes.
-    pub program: [Figure; 2],
+    /// It comes first, so it is the first to be cleared when the page is used again.
+    pub created_at: Figure,
+    pub process: Process,
     /// Counts a process's loops from zero, in the order they were made. A fork carries on counting.
     pub number: Figure,
-    /// The thread that last entered `uv_run`. Zero if none has.
+    /// Of the `uv_loop_t`.
+    pub address: Figure,
+    /// The thread that made the loop, and then the one that last entered `uv_run`.
     pub thread: Figure,
-    pub created_at: Figure,
+    pub has_run: Figure,
+    /// Not zero for a loop that Node keeps for itself, and that runs no JavaScript.
+    pub is_helper: Figure,
+    /// When the loop was closed, or its process called `exit`.
+    pub ended_at: Figure,
 
     /// An index into [`PHASES`].
     pub phase: Figure,
@@ -124,11 +140,8 @@ pub struct Figures {
     pub sampler: Sampler,
     pub delay: DelayBuckets,
 
-    /// Callbacks that have ended after running past [`Header::stall_threshold`].
-    pub stalls: Figure,
-    pub stall_time: Figure,
-    /// Stall number `n`, from zero, is at `n % 16`.
-    pub recent_stalls: [CallbackRecord; 16],
+    pub startup: Startup,
+    pub stalls: Stalls,
     /// One record per function, in no order.
     pub slowest: [CallbackRecord; 16],
 
@@ -140,6 +153,21 @@ pub struct Figures {
     pub pool_steals: Figure,
 }
 
+impl Figures {
+    /// When the loop's present hold-up began, start-up included. It may be in the future.
+    pub fn held_since(&self) -> u64 {
+        match self.startup.read() {
+            Some((began_at, None)) => began_at,
+            _ => self.stalls.held_since(),
+        }
+    }
+
+    /// Whether some record is half written. One also seems so for the instant that it is being written.
+    pub fn is_torn(&self) -> bool {
+        self.slowest.iter().any(|record| !record.sequence.get().is_multiple_of(2))
+    }
+}
+
 /// Packs `text` into `words`, cut short or padded with NUL.
 pub fn store_text(words: &[Figure], text: &[u8]) {
     let mut bytes = text.iter().copied();
@@ -149,5 +177,9 @@ pub fn store_text(words: &[Figure], text: &[u8]) {
 }
 
 pub fn load_text(words: &[Figure]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.get().to_le_bytes()).take_while(|&byte| byte != 0).collect()
+    load_bytes(words).take_while(|&byte| byte != 0).collect()
+}
+
+fn load_bytes(words: &[Figure]) -> impl Iterator<Item = u8> {
+    words.iter().flat_map(|word| word.get().to_le_bytes())
 }

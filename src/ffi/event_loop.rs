@@ -36,7 +36,8 @@ static DEFAULT_LOOP: DefaultLoop =
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_loop_init(r#loop: *mut uv_loop_t) -> c_int {
     divert!(uv_loop_init(r#loop));
-    status(|| Loop::init(unsafe { vacant(r#loop) }?).map(monitor::publish_if_asked))
+    let is_default = r#loop == DEFAULT_LOOP.memory.get().cast();
+    status(|| Loop::init(unsafe { vacant(r#loop) }?).map(|it| monitor::publish_if_asked(it, is_default)))
 }
 
 /// Frees what the loop holds, or gives `UV_EBUSY` while it has a handle, request or task, and

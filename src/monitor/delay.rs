@@ -3,7 +3,6 @@
 //! [`gyre_page::Sampler`] says how samples are taken without a timer.
 
 use std::cell::Cell;
-use std::time::Duration;
 
 use gyre_page::{DEFAULT_RESOLUTION, Sampler};
 use hdrhistogram::Histogram;
@@ -20,11 +19,7 @@ const FINEST_RESOLUTION: u64 = 1_000;
 const LONGEST_DELAY: u64 = 3600 * NANOS_PER_SECOND;
 const SIGNIFICANT_DIGITS: u8 = 2;
 
-/// Sleeping, unlike yielding, lets a holder of lower priority run.
-const RETRY_AFTER: Duration = Duration::from_micros(20);
-
 /// Percentiles are within 1%. The other figures are exact, and all are zero while it is empty.
-#[derive(Clone)]
 pub struct Delays {
     histogram: Histogram<u64>,
     min: u64,
@@ -46,6 +41,14 @@ impl Delays {
         self.sum += delay as f64 * count as f64;
         self.sum_of_squares += (delay as f64).powi(2) * count as f64;
         self.histogram.saturating_record_n(delay, count);
+    }
+
+    /// Allocates nothing.
+    fn copy_from(&mut self, other: &Self) {
+        // It fails only if the ranges differ, and all histograms have the same.
+        _ = self.histogram.set_to(&other.histogram);
+        (self.min, self.max, self.sum, self.sum_of_squares) =
+            (other.min, other.max, other.sum, other.sum_of_squares);
     }
 
     fn clear(&mut self) {
@@ -125,7 +128,7 @@ impl DelayMonitor {
             if let Some(output) = fork_gate::try_pass(attempt) {
                 return output;
             }
-            std::thread::sleep(RETRY_AFTER);
+            fork_gate::pause();
         }
     }
 
@@ -139,8 +142,12 @@ impl DelayMonitor {
 
     /// A frozen copy, which counts a stall that is still going on. Safe from any thread.
     pub fn snapshot(&self) -> Result<Box<Self>> {
-        let (now, sampler, mut delays) =
-            self.with_delays(|delays| (clock::now(), self.sampler.clone(), delays.clone()));
+        // A fork waits for the lock, and may do so while it holds the allocator's. So allocate first.
+        let mut delays = Delays::new()?;
+        let (now, sampler) = self.with_delays(|original| {
+            delays.copy_from(original);
+            (clock::now(), self.sampler.clone())
+        });
         sampler.take_all(now, |delay, count| delays.record(delay, count));
         Self::detached(self.resolution, delays)
     }

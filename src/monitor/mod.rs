@@ -7,6 +7,7 @@ mod fork_gate;
 mod holders;
 mod publish;
 mod stalls;
+mod startup;
 mod statistics;
 
 use std::cell::Cell;
@@ -16,7 +17,8 @@ pub use delay::{DelayMonitor, Delays};
 use gyre_page::{DEFAULT_RESOLUTION, Figures, JobMeter, RunningCallback, subject_code};
 pub use holders::holders;
 use publish::Publication;
-pub use publish::publish_if_asked;
+pub use publish::{note_exit, publish_if_asked};
+use stalls::Stretch;
 pub use stalls::set_stall_hook;
 pub use statistics::{loop_statistics, set_statistics_enabled};
 
@@ -25,7 +27,7 @@ use crate::engine::{Loop, Observer, Phase, Service, Site, Subject};
 use crate::pool::{JobKind, Pool};
 use crate::raw::alloc::try_box;
 use crate::raw::{List, Owned, Ptr};
-use crate::sys::{self, clock};
+use crate::sys::clock;
 
 pub struct Monitor {
     event_loop: Ptr<Loop>,
@@ -33,6 +35,7 @@ pub struct Monitor {
     figures: Cell<Ptr<Figures>>,
     unpublished: Owned<Figures>,
     publication: Cell<Publication>,
+    stretch: Stretch,
     wants_statistics: Cell<bool>,
     /// The loop's own count of iterations, when it was last observed.
     iterations_seen: Cell<u64>,
@@ -53,6 +56,7 @@ impl Monitor {
                 figures: Cell::new(unpublished.put(try_box(Figures::default())?)),
                 unpublished,
                 publication: Cell::new(Publication::None),
+                stretch: Stretch::default(),
                 wants_statistics: Cell::new(false),
                 iterations_seen: Cell::new(0),
                 delay_monitors: List::new(),
@@ -109,7 +113,7 @@ impl Monitor {
             }
             // Start-up, before the loop first runs, is not delay.
             figures.sampler.start(now, DEFAULT_RESOLUTION);
-            figures.thread.set(sys::thread_id());
+            self.note_first_run(now);
         }
         // Nobody is waiting for a loop that has nothing to do.
         let is_unused = phase == Phase::Outside && !self.event_loop.is_alive();
@@ -160,6 +164,9 @@ impl Observer for Monitor {
     fn enter_phase(&self, phase: Phase) {
         self.publish_after_fork();
         let (figures, now) = (self.figures.get(), clock::now());
+        if self.publication.get() != Publication::None {
+            self.follow_stretch(phase, now);
+        }
         self.end_phase(now);
         self.begin_phase(phase, now);
         let iterations = self.event_loop.metrics.iterations();

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
-use gyre_page::{CallbackRecord, Figures, subject_name};
+use gyre_page::{Figures, Recorded, subject_name};
 
 use super::{increase, phase_name};
 use crate::symbols::Function;
@@ -23,20 +23,16 @@ pub struct Calls {
 }
 
 impl Calls {
-    /// `None` if the record is unused or torn.
-    pub fn read(figures: &Figures, record: &CallbackRecord) -> Option<Self> {
-        let recorded = record.read()?;
+    /// `pid` is that of the process, if it could be found.
+    pub fn of(recorded: Recorded, pid: Option<u32>) -> Self {
+        // The page has only the start of a long path, and none if the process has no /proc.
         let file = PathBuf::from(OsString::from_vec(recorded.file));
-        // The page has the loader's name for the file, which may be relative, and only its start.
-        let function = match file.canonicalize() {
-            Ok(canonical) if file.is_absolute() => {
-                Function { file: canonical, address: recorded.address_in_file }
-            }
-            _ => Some(Function::locate(figures.pid.get(), recorded.function))
-                .filter(|located| located.file.is_absolute() || recorded.address_in_file == 0)
-                .unwrap_or(Function { file, address: recorded.address_in_file }),
-        };
-        Some(Self {
+        let located = pid.filter(|_| !file.exists()).and_then(|pid| Function::locate(pid, recorded.function));
+        let function = located.unwrap_or_else(|| match file.is_absolute() {
+            true => Function::in_file(file, recorded.offset_in_file),
+            false => Function::generated(recorded.function),
+        });
+        Self {
             function,
             count: recorded.calls,
             total_time: recorded.total_time,
@@ -45,11 +41,11 @@ impl Calls {
             subject: subject_name(recorded.subject),
             phase: phase_name(recorded.phase),
             has_returned: true,
-        })
+        }
     }
 
     /// The callback that the loop is in, if it has run for `at_least` by `now`.
-    pub fn running(figures: &Figures, now: u64, at_least: u64) -> Option<Self> {
+    pub fn running(figures: &Figures, pid: Option<u32>, now: u64, at_least: u64) -> Option<Self> {
         let callback = figures.running.read()?;
         let duration = now.checked_sub(callback.started_at).filter(|&duration| duration >= at_least)?;
         Some(Self {
@@ -60,17 +56,10 @@ impl Calls {
             subject: subject_name(callback.subject),
             phase: phase_name(figures.phase.get()),
             has_returned: false,
-            function: Function::locate(figures.pid.get(), callback.function),
+            function: pid
+                .and_then(|pid| Function::locate(pid, callback.function))
+                .unwrap_or(Function::generated(callback.function)),
         })
-    }
-
-    /// Such as "timer callback, timers phase".
-    pub fn context(&self) -> String {
-        format!("{} callback, {} phase", self.subject, self.phase)
-    }
-
-    pub fn ended_at(&self) -> u64 {
-        self.started_at.saturating_add(self.longest)
     }
 }
 

@@ -48,6 +48,11 @@ impl Delays {
         Self { counts, max }
     }
 
+    /// Each delay with its count.
+    pub fn buckets(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.counts.iter().map(|(&delay, &count)| (delay, count))
+    }
+
     pub fn count(&self) -> u64 {
         super::sum(self.counts.values().copied())
     }

@@ -9,35 +9,53 @@ use std::sync::atomic::Ordering;
 
 pub use calls::{Calls, WorstCallbacks};
 pub use delays::Delays;
-use gyre_page::{Figures, JOB_KINDS, LoopPage, PHASES, load_text, state};
+use gyre_page::{Figures, JOB_KINDS, LoopPage, PHASES, StallKind, state};
 pub use jobs::Jobs;
 
 pub const OUTSIDE: &str = "outside";
 pub const WAITING: &str = "waiting";
 
 /// Which loop a page describes.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LoopId {
     pub pid: u64,
     pub number: u64,
     pub created_at: u64,
     pub program: String,
+    /// Empty if there is none.
+    pub script: String,
 }
 
 impl LoopId {
-    pub fn read(figures: &Figures) -> Self {
-        Self {
-            pid: figures.pid.get(),
-            number: figures.number.get(),
-            created_at: figures.created_at.get(),
-            program: String::from_utf8_lossy(&load_text(&figures.program)).into(),
-        }
+    pub fn name(&self) -> &str {
+        if self.script.is_empty() { &self.program } else { &self.script }
+    }
+
+    /// Such as `server.js[4312]`, or `server.js[4312] (thumbnailer thread)`.
+    pub fn on_thread(&self, thread: &str) -> String {
+        let thread = if thread == "main" { String::new() } else { format!(" ({thread} thread)") };
+        format!("{}[{}]{thread}", self.name(), self.pid)
     }
 }
 
 impl fmt::Display for LoopId {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}[{}] loop {}", crate::text::printable(&self.program), self.pid, self.number)
+        write!(out, "{}[{}] loop {}", self.name(), self.pid, self.number)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Program,
+    /// In a process such as `npm start`.
+    Launcher,
+    /// One that Node keeps for itself.
+    Helper,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        ["program", "launcher", "helper"][self as usize]
     }
 }
 
@@ -45,7 +63,10 @@ impl fmt::Display for LoopId {
 #[derive(Clone)]
 pub struct Reading {
     pub id: LoopId,
+    pub role: Role,
+    pub is_node: bool,
     pub is_on_main_thread: bool,
+    pub thread_name: String,
     pub pool_threads: u64,
     pub file_lane_threads: u64,
     pub pool_steals: u64,
@@ -53,16 +74,23 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// `None` for a loop that has never run.
-    pub fn take(figures: &Figures, now: u64, stall_threshold: u64) -> Option<Self> {
-        (figures.thread.get() != 0).then(|| Self {
-            id: LoopId::read(figures),
-            is_on_main_thread: figures.thread.get() == figures.pid.get(),
+    /// `now` is on the page's clock. The thread's name and the count of stalls are for the caller to fill in.
+    pub fn take(figures: &Figures, id: LoopId, role: Role, now: u64) -> Self {
+        Self {
+            id,
+            role,
+            is_node: figures.process.is_node.get() != 0,
+            is_on_main_thread: figures.thread.get() == figures.process.pid.get(),
+            thread_name: String::new(),
             pool_threads: figures.pool_threads.get(),
             file_lane_threads: figures.pool_file_threads.get(),
             pool_steals: figures.pool_steals.get(),
-            totals: Totals::read(figures, now, stall_threshold),
-        })
+            totals: Totals::read(figures, now),
+        }
+    }
+
+    pub fn who(&self) -> String {
+        self.id.on_thread(&self.thread_name)
     }
 
     pub fn thread(&self) -> &'static str {
@@ -70,7 +98,7 @@ impl Reading {
     }
 
     fn activity(&self) -> u64 {
-        self.totals.active_time().max(self.totals.delays.max())
+        self.totals.active_time().max(self.totals.delays.max()).max(self.totals.stall_time)
     }
 
     /// Runtimes keep helper loops that do next to nothing.
@@ -108,23 +136,18 @@ pub struct Totals {
 }
 
 impl Totals {
-    fn read(figures: &Figures, now: u64, stall_threshold: u64) -> Self {
+    fn read(figures: &Figures, now: u64) -> Self {
         let mut totals = Self {
             delays: Delays::read(figures, now),
             phase_times: figures.phase_times.each_ref().map(|time| time.get()),
             iterations: figures.iterations.get(),
             callbacks: figures.callbacks.get(),
-            stalls: figures.stalls.get(),
-            stall_time: figures.stall_time.get(),
+            stalls: 0,
+            stall_time: 0,
             jobs: figures.jobs.each_ref().map(Jobs::read),
         };
         if let Some(time) = totals.phase_times.get_mut(figures.phase.get() as usize) {
             increase(time, now.saturating_sub(figures.phase_began_at.get()));
-        }
-        let running_for = figures.running.read().map(|callback| now.saturating_sub(callback.started_at));
-        if let Some(duration) = running_for.filter(|&duration| duration >= stall_threshold) {
-            increase(&mut totals.stalls, 1);
-            increase(&mut totals.stall_time, duration);
         }
         totals
     }
@@ -180,17 +203,33 @@ impl Totals {
 /// What is plainly wrong with a page. A record also seems torn for the instant that it is being written.
 pub fn flaw(page: &LoopPage) -> Option<&'static str> {
     let figures = &page.figures;
-    let mut records = figures.recent_stalls.iter().chain(&figures.slowest);
     match page.state.load(Ordering::Acquire) {
         state::FREE | state::CLAIMED => None,
         state::LIVE | state::CLOSED if figures.phase.get() >= PHASES.len() as u64 => {
             Some("a loop is in no known phase")
         }
-        state::LIVE | state::CLOSED => {
-            records.any(|it| it.sequence.get() % 2 == 1).then_some("a callback's record is torn")
-        }
+        state::LIVE | state::CLOSED => figures.is_torn().then_some("a callback's record is torn"),
         _ => Some("a page is in no known state"),
     }
+}
+
+/// `now` as the loop's process has it, which may be in another time namespace.
+pub fn clock_of(figures: &Figures, now: u64) -> u64 {
+    now.wrapping_add(figures.process.clock_offset.get())
+}
+
+/// The kind of the hold-up that has lasted from `started_at` until `now`.
+pub fn kind_so_far(figures: &Figures, started_at: u64, now: u64) -> StallKind {
+    if matches!(figures.startup.read(), Some((_, None))) {
+        return StallKind::Startup;
+    }
+    let duration = now.saturating_sub(started_at);
+    let in_callback = figures.running.read().map_or(0, |callback| now.saturating_sub(callback.started_at));
+    StallKind::of(
+        duration,
+        in_callback,
+        if phase_name(figures.phase.get()) == WAITING { duration } else { 0 },
+    )
 }
 
 pub fn phase_name(code: u64) -> &'static str {

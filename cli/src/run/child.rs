@@ -9,10 +9,13 @@ use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 
 use libc::*;
-use rustix::process::{Pid, WaitOptions, getpgid, getpgrp, getpid, getsid, waitpid};
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, WaitOptions, getpgid, getpgrp, getpid, getsid, wait, waitpid};
 
-use crate::Failure;
+use crate::output::warn;
+use crate::session::STALLED;
 use crate::sys::{self, Signals};
+use crate::{FAILED, Failure};
 
 const STOPPING: [c_int; 3] = [SIGTSTP, SIGTTIN, SIGTTOU];
 const OTHERS_PASSED_ON: [c_int; 15] = [
@@ -23,6 +26,16 @@ const OTHERS_PASSED_ON: [c_int; 15] = [
 pub struct Child {
     pid: Pid,
     signals: Signals,
+    /// Our other child, until it has ended.
+    collector: Option<Pid>,
+}
+
+/// Call it before starting any thread or process.
+pub fn hold_signals() -> Signals {
+    const GLIBC_SIGRTMIN: c_int = 34;
+    Signals::hold(
+        STOPPING.into_iter().chain(OTHERS_PASSED_ON).chain(GLIBC_SIGRTMIN..=SIGRTMAX()).chain([SIGCHLD]),
+    )
 }
 
 fn failure_to_start(program: &OsStr, error: &std::io::Error) -> Failure {
@@ -48,22 +61,20 @@ fn why_missing(program: &OsStr) -> Option<&'static str> {
 }
 
 impl Child {
-    /// Call it before starting any thread.
-    pub fn start(mut command: Command) -> Result<Self, Failure> {
-        let passed_on = STOPPING.into_iter().chain(OTHERS_PASSED_ON).chain(SIGRTMIN()..=SIGRTMAX());
-        let signals = Signals::hold(passed_on.chain([SIGCHLD]));
+    pub fn start(mut command: Command, signals: Signals, collector: Pid) -> Result<Self, Failure> {
         signals.prepare(&mut command);
         let child = command.spawn().map_err(|error| failure_to_start(command.get_program(), &error))?;
-        Ok(Self { pid: Pid::from_child(&child), signals })
+        Ok(Self { pid: Pid::from_child(&child), signals, collector: Some(collector) })
     }
 
-    pub fn wait(self) -> ExitStatus {
+    /// `on_loss` is told if the collector ends before the program.
+    pub fn wait(&mut self, on_loss: impl Fn(ExitStatus)) -> ExitStatus {
         let (mut stopped_by, mut was_told_to_stop) = (None, false);
         loop {
             let Some(signal) = self.signals.wait() else { continue };
             let mut should_stop = false;
-            while let Some(status) = self.next_change() {
-                if status.code().is_some() || status.signal().is_some() {
+            while let Some(status) = self.next_change(&on_loss) {
+                if has_ended(status) {
                     // The report could block, and must not make us deaf to these.
                     self.signals.release([SIGHUP, SIGINT, SIGQUIT, SIGTERM]);
                     return status;
@@ -90,10 +101,30 @@ impl Child {
         }
     }
 
-    fn next_change(&self) -> Option<ExitStatus> {
-        let any_change = WaitOptions::NOHANG | WaitOptions::UNTRACED | WaitOptions::CONTINUED;
-        let (_, status) = waitpid(Some(self.pid), any_change).ok()??;
-        Some(ExitStatus::from_raw(status.as_raw()))
+    /// The program's next change of state. As a container's first process we inherit orphans, and reap them.
+    fn next_change(&mut self, on_loss: impl Fn(ExitStatus)) -> Option<ExitStatus> {
+        loop {
+            let (pid, status) =
+                wait(WaitOptions::NOHANG | WaitOptions::UNTRACED | WaitOptions::CONTINUED).ok()??;
+            let status = ExitStatus::from_raw(status.as_raw());
+            if pid == self.pid {
+                return Some(status);
+            } else if has_ended(status) && self.collector.take_if(|collector| *collector == pid).is_some() {
+                on_loss(status);
+            }
+        }
+    }
+
+    /// Its status, unless it failed.
+    pub fn wait_for_collector(self) -> Option<u8> {
+        let collector = self.collector?;
+        let (_, status) = retry_on_intr(|| waitpid(Some(collector), WaitOptions::empty())).ok()??;
+        let status = ExitStatus::from_raw(status.as_raw());
+        let code = [0, STALLED, FAILED].into_iter().find(|&it| status.code() == Some(it.into()));
+        if code.is_none() {
+            warn(&format!("the report is lost, because the collector failed ({status})"));
+        }
+        code
     }
 
     /// A terminal signals its whole foreground group, but tells only the session's leader of a hang-up.
@@ -107,6 +138,10 @@ impl Child {
             (None, _) => false,
         }
     }
+}
+
+fn has_ended(status: ExitStatus) -> bool {
+    status.code().is_some() || status.signal().is_some()
 }
 
 pub fn pass_on(status: ExitStatus) -> ExitCode {

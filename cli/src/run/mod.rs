@@ -1,118 +1,77 @@
-//! `gyre run`. The main thread only minds the program, so that nothing can hold up a signal for it.
+//! `gyre run`. The program dies with this process, so this one only minds it. A second process does the
+//! collecting, and whatever becomes of that one, the program carries on.
 
-mod advice;
 mod child;
-pub mod collector;
-mod destination;
-mod http;
-pub mod json;
-pub mod metrics;
+mod collecting;
 mod preload;
-pub mod report;
-pub mod stalls;
 
 use std::fs::File;
-use std::net::{SocketAddr, TcpListener};
+use std::io::Write;
 use std::os::fd::AsRawFd;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use collector::{Collector, Summary};
-use destination::Destination;
+use child::Child;
 use preload::Preload;
 
-use crate::Failure;
 use crate::options::RunOptions;
-use crate::output::{print_to_stderr, warn};
-use crate::symbols::Names;
+use crate::output::warn;
+use crate::session::Outputs;
 use crate::sys::{self, SharedArena};
-use crate::text::MILLISECOND;
+use crate::{FAILED, Failure, process};
 
 pub fn run(options: &RunOptions) -> Result<ExitCode, Failure> {
+    let monitoring = &options.monitoring;
     let mut preload = Preload::new(&options.program)?;
-    let listener = options.metrics.map(listen).transpose()?;
-    let (arena, arena_file) = SharedArena::create(options.stall_threshold)
+    let (arena, arena_file) = SharedArena::create(monitoring.collecting.threshold)
         .map_err(|error| format!("cannot make shared memory: {error}"))?;
-
     let mut command = Command::new(&options.program);
     command.args(&options.arguments).env("GYRE_MONITOR", "1");
-    preload.apply(&mut command);
     command.env(&*gyre_page::ARENA_VARIABLE.to_string_lossy(), path_for_others(&arena_file)?);
-    let json = options.json.as_deref().map(Destination::open).transpose()?;
+    preload.apply(&mut command);
+    let mut outputs = Outputs::open(monitoring)?;
     preload.warn_of_new_refusals();
-    let collector = Arc::new(Mutex::new(Collector::new(arena, options.stall_threshold, sys::now())));
-    let child = child::Child::start(command).inspect_err(|_| json.iter().for_each(Destination::abandon))?;
-    json.iter().for_each(Destination::clear);
 
-    if let Some(listener) = listener {
-        let collector = Arc::clone(&collector);
-        http::serve(listener, move || {
-            let snapshot = lock(&collector).snapshot(sys::now());
-            metrics::render(&snapshot)
-        });
+    let (signals, us, started_at) = (child::hold_signals(), process::this().unwrap_or(0), sys::now());
+    let cannot_start = |error| {
+        outputs.abandon();
+        format!("cannot start the collector: {error}")
+    };
+    let (from_us, mut to_collector) = std::io::pipe().map_err(cannot_start)?;
+    let Some(collector) = sys::fork().map_err(cannot_start)? else {
+        drop(to_collector);
+        let minder = collecting::Minder { pid: us, pipe: from_us, started_at };
+        std::process::exit(collecting::collect(options, outputs, arena, preload, minder).into());
+    };
+    drop((from_us, outputs.listener.take()));
+    if monitoring.collecting.reads_stacks && yama_restricts_tracing() {
+        arena.header.tracer_pid_namespace.set(process::our_namespace().unwrap_or(u64::MAX));
+        arena.header.tracer.set(collector.as_raw_pid() as u64);
     }
-    let interval =
-        Duration::from_nanos((options.stall_threshold / 4).clamp(2 * MILLISECOND, 25 * MILLISECOND));
-    let (running, ended) = mpsc::channel();
-    let watcher = std::thread::spawn(move || (watch(&collector, &mut preload, interval, &ended), preload));
-    let status = child.wait();
-    drop(running);
+    let mut child = Child::start(command, signals, collector).inspect_err(|_| outputs.abandon())?;
+    outputs.clear();
 
-    // Whatever became of the report, the program's status is passed on.
-    if let Ok(((summary, mut names), preload)) = watcher.join() {
-        if !summary.loops.is_empty() {
-            print_to_stderr(&report::render(&summary, &mut names));
-        } else if preload.refusals().is_empty() {
-            warn(&preload::why_unused(&options.program));
-        }
-        if let Some(json) = json
-            && let Err(message) =
-                json.write(&json::render(options, status, &summary, preload.refusals(), &mut names))
-        {
-            if status.success() {
-                return Err(message.into());
-            }
-            warn(&message);
-        }
-    }
-    Ok(child::pass_on(status))
+    let status = child.wait(|fate| {
+        // From now on, loops free their own pages.
+        arena.header.has_collector.set(0);
+        arena.header.tracer.set(0);
+        warn(&format!(
+            "monitoring has stopped, because the collector failed ({fate}). The program carries on"
+        ));
+    });
+    _ = to_collector.write_all(&status.into_raw().to_ne_bytes());
+    let owes_result = monitoring.fails_on_stall || monitoring.json.is_some() || monitoring.html.is_some();
+    let ours = child.wait_for_collector().unwrap_or(if owes_result { FAILED } else { 0 });
+    Ok(if status.success() { ours.into() } else { child::pass_on(status) })
+}
+
+/// Whether only ancestors may trace a process, unless it names another. The collector is no ancestor.
+fn yama_restricts_tracing() -> bool {
+    std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").is_ok_and(|scope| scope.trim() == "1")
 }
 
 /// In a PID namespace with its parent's /proc, our process has another number there.
 pub fn path_for_others(file: &File) -> Result<std::path::PathBuf, String> {
     let us = std::fs::canonicalize("/proc/self").map_err(|error| format!("cannot use /proc: {error}"))?;
     Ok(us.join(format!("fd/{}", file.as_raw_fd())))
-}
-
-fn listen(address: SocketAddr) -> Result<TcpListener, String> {
-    let refused = |error| format!("cannot serve metrics at {address}: {error}");
-    let listener = TcpListener::bind(address).map_err(refused)?;
-    warn(&format!("metrics are at http://{}/metrics", listener.local_addr().map_err(refused)?));
-    Ok(listener)
-}
-
-/// Warns of stalls until the sender of `ended` is dropped.
-fn watch(
-    collector: &Mutex<Collector>,
-    preload: &mut Preload,
-    interval: Duration,
-    ended: &Receiver<()>,
-) -> (Summary, Names) {
-    let mut names = Names::default();
-    loop {
-        let is_last = ended.recv_timeout(interval) != Err(RecvTimeoutError::Timeout);
-        preload.warn_of_new_refusals();
-        // The lock is not held while printing, which can block.
-        let warnings = lock(collector).poll(sys::now());
-        warnings.iter().for_each(|warning| warn(&warning.describe(&mut names)));
-        if is_last {
-            return (lock(collector).finish(sys::now()), names);
-        }
-    }
-}
-
-fn lock(collector: &Mutex<Collector>) -> std::sync::MutexGuard<'_, Collector> {
-    collector.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -1,9 +1,10 @@
 //! Mapping the shared memory that loops publish in.
 
 use std::fs::{File, Metadata};
-use std::io::{Error, Result};
+use std::io::{Error, ErrorKind, Result};
 use std::ops::Deref;
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering;
@@ -15,7 +16,10 @@ use rustix::process::{Resource, getrlimit};
 const SIZE: usize = size_of::<Arena>();
 const SIZE_SEALS: SealFlags = SealFlags::SHRINK.union(SealFlags::GROW);
 
-pub struct SharedArena(*mut Arena);
+pub struct SharedArena {
+    memory: *mut Arena,
+    pub inode: u64,
+}
 
 // SAFETY: an arena is all atomics, and a mapping belongs to no thread.
 unsafe impl Send for SharedArena {}
@@ -39,7 +43,12 @@ impl SharedArena {
     /// Another process's arena, which may be anything at all.
     pub fn open(path: &Path) -> Result<Self> {
         // Opening some other kind of file could block, or have effects.
-        check_size(&path.metadata()?)?;
+        let status = path.metadata()?;
+        // Nothing has been written to one that is still being made.
+        if status.blocks() == 0 {
+            return Err(ErrorKind::WouldBlock.into());
+        }
+        check_size(&status)?;
         let arena = Self::map(&File::options().read(true).write(true).open(path)?)?;
         arena.check_header().map(|()| arena)
     }
@@ -48,18 +57,20 @@ impl SharedArena {
         if !fcntl_get_seals(file).is_ok_and(|seals| seals.contains(SIZE_SEALS)) {
             return Err(Error::other("it is not sealed against truncation"));
         }
-        check_size(&file.metadata()?)?;
+        let status = file.metadata()?;
+        check_size(&status)?;
         let access = libc::PROT_READ | libc::PROT_WRITE;
         // SAFETY: a new mapping at an address of the kernel's choice disturbs no other memory.
         match unsafe { libc::mmap(null_mut(), SIZE, access, libc::MAP_SHARED, file.as_raw_fd(), 0) } {
             libc::MAP_FAILED => Err(Error::last_os_error()),
-            address => Ok(Self(address.cast())),
+            address => Ok(Self { memory: address.cast(), inode: status.ino() }),
         }
     }
 
     pub fn check_header(&self) -> Result<()> {
         match (self.header.magic.get(), self.header.version.get()) {
             (MAGIC, VERSION) => Ok(()),
+            (0, _) => Err(Error::new(ErrorKind::WouldBlock, "it has no header")),
             (MAGIC, other) => {
                 Err(Error::other(format!("its format is version {other}, and this command reads {VERSION}")))
             }
@@ -86,13 +97,13 @@ impl Deref for SharedArena {
     fn deref(&self) -> &Arena {
         // SAFETY: the file has an arena's size and cannot shrink. An arena is all atomics, so it is
         // valid whatever others write.
-        unsafe { &*self.0 }
+        unsafe { &*self.memory }
     }
 }
 
 impl Drop for SharedArena {
     fn drop(&mut self) {
         // SAFETY: this is the mapping made above, and every reference to it borrowed `self`.
-        unsafe { libc::munmap(self.0.cast(), SIZE) };
+        unsafe { libc::munmap(self.memory.cast(), SIZE) };
     }
 }

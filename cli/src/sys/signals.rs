@@ -41,6 +41,11 @@ impl Signals {
         Self { held, original_mask: change_mask(libc::SIG_BLOCK, &held) }
     }
 
+    /// For a process that reads stacks. Were it stopped during a sample, that thread would stay stopped too.
+    pub fn hold_stops() {
+        change_mask(libc::SIG_BLOCK, &set_of([libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU]));
+    }
+
     /// Has the child start with the mask and the SIGPIPE that we did, and die if we are killed outright.
     pub fn prepare(&self, command: &mut Command) {
         let (mask, parent) = (self.original_mask, getpid());
@@ -68,7 +73,12 @@ impl Signals {
     }
 
     pub fn pending(&self) -> Option<Received> {
-        self.take(Some(&libc::timespec { tv_sec: 0, tv_nsec: 0 }))
+        self.wait_at_most(0)
+    }
+
+    /// For less than a second.
+    pub fn wait_at_most(&self, nanoseconds: u64) -> Option<Received> {
+        self.take(Some(&libc::timespec { tv_sec: 0, tv_nsec: nanoseconds as _ }))
     }
 
     fn take(&self, timeout: Option<&libc::timespec>) -> Option<Received> {
@@ -91,11 +101,12 @@ impl Received {
     }
 }
 
-/// Lets a signal that may be held take its effect on this process.
+/// Lets a signal take its effect on this process, and then holds it.
 pub fn raise_unblocked(number: c_int) {
     // SAFETY: it takes no pointer.
     unsafe { libc::raise(number) };
-    change_mask(libc::SIG_SETMASK, &change_mask(libc::SIG_UNBLOCK, &set_of([number])));
+    change_mask(libc::SIG_UNBLOCK, &set_of([number]));
+    change_mask(libc::SIG_BLOCK, &set_of([number]));
 }
 
 /// Ends this process by a signal, leaving no core file. Returns in a container's first process,
@@ -104,6 +115,19 @@ pub fn die_of(number: c_int) {
     _ = rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable);
     restore_default(number);
     raise_unblocked(number);
+}
+
+/// Has a write past `ulimit -f` fail, instead of ending the process.
+pub fn survive_file_size_limit() {
+    ignore(libc::SIGXFSZ);
+}
+
+pub fn is_ignored(number: c_int) -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and the call only writes to it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(number, null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 fn restore_default(number: c_int) {
@@ -118,11 +142,12 @@ fn ignore(number: c_int) -> bool {
 }
 
 fn set_of(numbers: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
-    // SAFETY: zeros are a valid set, and both calls write only to it.
+    let bits = numbers.into_iter().fold(0u64, |bits, number| bits | 1 << (number - 1));
+    // SAFETY: zeros are a valid set, and its first word has a bit for each signal. `sigaddset` would do,
+    // but musl's refuses number 34, which is SIGRTMIN to a program that uses glibc.
     unsafe {
-        let mut set = std::mem::zeroed();
-        libc::sigemptyset(&mut set);
-        numbers.into_iter().for_each(|number| _ = libc::sigaddset(&mut set, number));
+        let mut set: libc::sigset_t = std::mem::zeroed();
+        (&raw mut set).cast::<u64>().write(bits);
         set
     }
 }

@@ -1,39 +1,41 @@
 //! `gyre top`. It only reads, so any number can watch the same programs.
 
-mod arenas;
 pub mod board;
 mod screen;
 pub mod view;
 
 use std::collections::BTreeSet;
 use std::io::{ErrorKind, IsTerminal, Result, Write, stdout};
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use arenas::Arenas;
 use board::Board;
 use screen::{Screen, Wish};
 
+use crate::discovery::{Finder, Scope};
+use crate::figures::flaw;
+use crate::owner::Owner;
 use crate::symbols::Names;
+use crate::watch::HOW_TO_MONITOR;
 use crate::{Failure, process, sys};
 
 const FRAME: Duration = Duration::from_secs(1);
-const HOW_TO_MONITOR: &str = "Start a program with `gyre run`, or on Gyre with GYRE_MONITOR=1.";
 
-pub fn top(only: Option<u64>) -> std::result::Result<(), Failure> {
-    if let Some(pid) = only.filter(|&pid| !process::is_alive(pid)) {
-        return Err(format!("there is no process {pid}").into());
-    }
+/// Like `pgrep`, it gives status 1 if it finds nothing in the process that it was asked about.
+pub fn top(only: Option<u32>) -> std::result::Result<ExitCode, Failure> {
+    only.map(process::require).transpose()?;
     let mut top = Top { only, ..Top::default() };
     top.update();
     match if stdout().is_terminal() { top.show_live() } else { top.print_once() } {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot draw: {error}").into()),
-        _ => Ok(()),
+        _ => Ok(u8::from(only.is_some() && !top.has_found_loop).into()),
     }
 }
 
 #[derive(Default)]
 struct Top {
-    only: Option<u64>,
+    only: Option<u32>,
+    has_found_loop: bool,
     board: Board,
     problems: BTreeSet<String>,
     names: Names,
@@ -41,17 +43,19 @@ struct Top {
 
 impl Top {
     fn update(&mut self) {
-        let is_chosen = |pid| self.only.is_none_or(|only| process::lineage(pid).any(|it| it == only));
-        // The arena of a process under `gyre run` is held by an ancestor.
-        let ancestors: Vec<_> = self.only.into_iter().flat_map(process::lineage).collect();
-        let arenas = Arenas::find(|pid| ancestors.contains(&pid) || is_chosen(pid));
-        let is_shown = |pid| is_chosen(pid) && process::may_be_publishing(pid);
-        self.board.update(arenas.readable.values(), is_shown, sys::now());
-        self.problems = arenas.problems;
+        let scope = Scope::of(self.only);
+        let found = Finder::find_all(scope);
+        let is_shown =
+            |owner: &Owner| owner.pid.is_some_and(|pid| scope.includes(pid)) && owner.is_publishing();
+        self.board.update(found.arenas.values(), is_shown, sys::now());
+        self.has_found_loop |= !self.board.loops.is_empty();
+        let flaws = found.arenas.values().filter_map(|arena| arena.used_pages().iter().find_map(flaw));
+        self.problems =
+            flaws.map(|flaw| format!("the shared memory is damaged: {flaw}")).chain(found.problems).collect();
     }
 
     fn lines(&mut self, (width, height): (usize, usize)) -> Vec<String> {
-        let mut lines = Vec::from_iter(self.problems.iter().cloned());
+        let mut lines = Vec::from_iter(self.problems.iter().map(|problem| format!("gyre: {problem}")));
         if self.board.loops.is_empty() {
             let place = self.only.map_or("among your processes".into(), |pid| format!("in process {pid}"));
             lines.extend([format!("No monitored loop is running {place}."), HOW_TO_MONITOR.into()]);

@@ -38,7 +38,7 @@ fn delays(rows: &[&Row], frames: usize) -> Vec<String> {
         let [now, p99, max] = [recent.delays.max(), all.percentile(99), all.max()].map(duration);
         [
             reading.id.to_string(),
-            reading.thread().into(),
+            reading.thread_name.clone(),
             percent(recent.utilisation()),
             now,
             p99,
@@ -76,14 +76,17 @@ fn pools(rows: &[&Row]) -> Vec<String> {
 }
 
 fn stalls(board: &Board, names: &mut Names, now: u64) -> Vec<String> {
-    let rows = board.stalls.iter().map(|((_, id), call)| {
-        let age = now.saturating_sub(call.ended_at());
-        let when = if call.has_returned { format!("{} ago", duration(age)) } else { "STUCK NOW".into() };
+    let rows = board.stalls.iter().map(|((_, id), stall)| {
+        let when = stall
+            .ended_at
+            .map_or("STUCK NOW".into(), |it| format!("{} ago", duration(now.saturating_sub(it))));
+        let callback =
+            stall.callback.as_ref().map(|it| format!("{} ({})", names.of(&it.function), it.subject));
         [
             id.to_string(),
             when,
-            duration(call.longest),
-            format!("{} ({})", names.of(&call.function), call.subject),
+            duration(stall.duration),
+            callback.unwrap_or_else(|| format!("({})", stall.kind.name())),
         ]
     });
     table(["STALLS", ">WHEN", ">FOR", "CALLBACK"], rows)

@@ -1,10 +1,13 @@
 //! The command as its users meet it. Only `programs` needs more than a C compiler.
 
+mod gating;
 mod launching;
 mod metrics;
 mod programs;
 mod reports;
+mod service;
 mod signals;
+mod stack;
 mod support;
 mod top;
 

@@ -1,13 +1,12 @@
 //! Serving /metrics.
 
-use std::net::TcpStream;
-
 use crate::run_subject;
 use crate::support::*;
 
 #[test]
 fn a_stall_counts_while_it_goes_on() {
-    let mut running = run_subject(&["--metrics", "127.0.0.1:0"], "stuck");
+    let mut running =
+        run_subject(&["--metrics", "127.0.0.1:0", "--label", "team=a b", "--ignore-startup"], "stuck");
     let address = running.metrics_address();
     running.line_with(&["is blocked"]);
     let metrics = get(&address, "/metrics");
@@ -16,6 +15,7 @@ fn a_stall_counts_while_it_goes_on() {
     for statistic in ["min", "mean", "stddev", "p50", "p90", "p99"] {
         assert!(greatest(&metrics, &format!("nodejs_eventloop_delay_{statistic}_seconds{{")) <= max);
     }
+    assert_has(&metrics, r#"team="a b""#);
     assert!(greatest(&metrics, "nodejs_eventloop_utilization_ratio{") > 0.0);
     assert!(
         greatest(&metrics, r#"nodejs_eventloop_time_seconds_total{loop="0",nodejs_eventloop_state="active""#)
@@ -29,24 +29,12 @@ fn a_stall_counts_while_it_goes_on() {
 fn a_loop_ends_when_its_process_becomes_another_program() {
     let mut running = run_subject(&["--metrics", "0"], "replaced");
     let address = running.metrics_address();
-    let has_ended = |metrics: &String| greatest(metrics, r#"gyre_loop_callbacks_total{loop="ended""#) == 1.0;
-    assert!(!eventually(|| get(&address, "/metrics"), has_ended).contains(r#"loop="0""#));
-}
-
-#[test]
-fn odd_clients_get_answers_and_hold_up_nobody() {
-    let mut running = run_subject(&["--metrics", "0"], "stuck");
-    let address = running.metrics_address();
-    let _silent = TcpStream::connect(&address).unwrap();
-    for (request, status) in [
-        ("GET /metrics?a=b HTTP/1.1\r\nContent-Length: 999999999999999\r\n\r\n", "200"),
-        ("GET / HTTP/1.1\r\n\r\n", "404"),
-        ("POST /metrics HTTP/1.1\r\n\r\n", "405"),
-        ("\0\r\n\r\n", "400"),
-    ] {
-        assert_has(&exchange(&address, request), &format!("HTTP/1.1 {status} "));
-    }
-    assert!(exchange(&address, "HEAD /metrics HTTP/1.1\r\n\r\n").ends_with("\r\n\r\n"));
+    running.type_in("echo\n");
+    running.line_with(&["echo"]);
+    let has_ended =
+        |metrics: &String| metrics.contains(r#"loop="ended""#) && !metrics.contains(r#"loop="0""#);
+    eventually(|| get(&address, "/metrics"), has_ended);
+    assert_has(&running.finish().1, "1 loop in");
 }
 
 #[test]

@@ -1,13 +1,11 @@
-//! The command with unmodified Node, Prometheus and tmux. `make` says where the first two are.
+//! The command with unmodified Node and tmux. `make` says where Node is.
 
-use std::fs::File;
-use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::Command;
 
 use rustix::process::Signal;
-use serde_json::Value;
 
+use crate::complete;
 use crate::support::*;
 
 const RUN_TIMERS: &str = "node::Environment::RunTimers";
@@ -20,48 +18,56 @@ fn node(options: &[&str], script: &str) -> Running {
     Running::start(gyre(["run"]).args(options).arg(setting("GYRE_NODE")).args(["-e", script]))
 }
 
-fn from_prometheus(program: &str) -> Command {
-    Command::new(setting("GYRE_PROMETHEUS").join(program))
+#[test]
+fn an_endless_tick_chain_is_named() {
+    let mut stuck = node(&["--ignore-startup"], ENDLESS_TICKS);
+    stuck.line_with(&["gyre: node[", "is blocked"]);
+    stuck.line_with(&["again", "[eval]:3"]);
 }
 
 #[test]
-fn prometheus_sees_an_endless_tick_chain() {
-    let folder = scratch("prometheus");
-    let mut stuck = node(&["--metrics", "127.0.0.1:0"], ENDLESS_TICKS);
-    let address = stuck.metrics_address();
-    stuck.line_with(&["gyre: node[", "is blocked", RUN_TIMERS]);
-    let metrics = get(&address, "/metrics");
-    assert!(greatest(&metrics, "nodejs_eventloop_delay_max_seconds{") >= LEAST_DELAY_OF_A_STALL, "{metrics}");
-
-    std::fs::write(folder.join("metrics"), metrics).unwrap();
-    let mut promtool = from_prometheus("promtool");
-    let verdict = promtool.args(["check", "metrics"]).stdin(File::open(folder.join("metrics")).unwrap());
-    let verdict = verdict.output().unwrap();
-    assert!(
-        verdict.status.success() && verdict.stdout.is_empty() && verdict.stderr.is_empty(),
-        "{verdict:?}"
-    );
-
-    let job =
-        format!("{{job_name: gyre, scrape_interval: 1s, static_configs: [{{targets: ['{address}']}}]}}");
-    std::fs::write(folder.join("prometheus.yml"), format!("scrape_configs: [{job}]")).unwrap();
-    let web = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-    let _server = Running::start(from_prometheus("prometheus").current_dir(&folder).args([
-        "--config.file=prometheus.yml",
-        "--storage.tsdb.path=data",
-        &format!("--web.listen-address={web}"),
-    ]));
-    let delay = || {
-        let answer = get(&web, "/api/v1/query?query=max(nodejs_eventloop_delay_max_seconds)");
-        serde_json::from_str::<Value>(&answer).ok()?["data"]["result"][0]["value"][1]
-            .as_str()?
-            .parse::<f64>()
-            .ok()
-    };
-    assert!(eventually(delay, Option::is_some) >= Some(LEAST_DELAY_OF_A_STALL));
-
+fn an_endless_loop_at_the_top_level_is_named() {
+    let script = "require('child_process').execSync('true'); (function loadConfig() { for (;;); })()";
+    let mut stuck = node(&[], script);
+    stuck.line_with(&["loadConfig"]);
     signal(stuck.pid(), Signal::TERM);
-    assert_has(&stuck.finish().1, &format!("{RUN_TIMERS} (never returned)"));
+    let output = stuck.finish().1;
+    assert_has(&output, "at start-up");
+    assert_has(&output, "gyre: 1 loop in");
+}
+
+#[test]
+fn a_launcher_is_in_no_total() {
+    let folder = scratch("npm");
+    std::fs::write(folder.join("package.json"), r#"{"scripts": {"start": "node server.js"}}"#).unwrap();
+    std::fs::write(folder.join("server.js"), "setTimeout(() => {}, 10)").unwrap();
+    let bin = setting("GYRE_NODE").with_file_name("");
+    let mut command = gyre(["run", "--stall", "20ms", "--json", "report.json", "npm", "start"]);
+    command.current_dir(&folder).env("PATH", format!("{}:/usr/bin:/bin", bin.display()));
+    let (code, output) = complete(command.env("npm_config_update_notifier", "false"));
+    let report = read_json(&folder.join("report.json"));
+    assert_eq!((code, report["loop_count"].as_u64()), (0, Some(1)), "{output}");
+    assert_eq!(report["loops"][0]["script"], "server.js");
+    assert!(report["background_loops"].as_array().unwrap().iter().any(|it| it["role"] == "launcher"));
+    assert!(!output.contains("npm["), "{output}");
+}
+
+#[test]
+fn the_jobs_that_fill_the_pool_are_named() {
+    let script =
+        "for (let i = 0; i < 16; i++) require('crypto').pbkdf2('a', 'b', 3e5, 64, 'sha512', () => {})";
+    assert_has(&node(&[], script).finish().1, "%  crypto.pbkdf2");
+}
+
+#[test]
+fn stack_reads_a_node_that_is_not_on_gyre() {
+    let script = "setTimeout(function spin() { console.log('ready', process.pid); for (;;); })";
+    let mut stuck = Running::start(Command::new(setting("GYRE_NODE")).args(["-e", script]));
+    let pid = stuck.ready_pid().to_string();
+    eventually(
+        || complete(&mut gyre(["stack", &pid])).1,
+        |output| output.contains("computing in\n    spin "),
+    );
 }
 
 #[test]

@@ -24,10 +24,18 @@ fn callback<'a>(report: &'a Value, name: &str) -> &'a Value {
 #[test]
 fn a_stall_is_named_while_it_goes_on_and_after() {
     let (mut running, file) = run_with_json("stuck", "stall");
-    running.line_with(&["gyre: subject[", "is blocked", "by block_on_input (timer callback, timers phase)"]);
+    running.line_with(&["gyre: subject[", "] is blocked, ", " so far, waiting on read() in"]);
+    running.line_with(&["    wait_for_input ", "subject.c:"]);
+    running.line_with(&["    block_on_input ", "subject.c:"]);
     let (status, output) = running.finish();
     assert!(status.success());
-    for part in ["was blocked for", "1 stall of 100 ms or more", "delay p50", "during block_on_input"] {
+    for part in [
+        "was blocked for",
+        "1 stall of 100 ms or more",
+        "delay p50",
+        "blocked in read",
+        "Use an asynchronous",
+    ] {
         assert_has(&output, part);
     }
     let report = read_json(&file);
@@ -40,6 +48,14 @@ fn a_stall_is_named_while_it_goes_on_and_after() {
         [&report["exit_code"], &first["stalls"], &first["thread"]],
         [&json!(0), &json!(1), &json!("main")]
     );
+    let [event] = &report["stall_events"].as_array().unwrap()[..] else { panic!("{report:#}") };
+    assert_eq!(
+        [&event["cause"], &event["system_call"], &event["thread"], &event["kind"]],
+        ["blocked", "read", "main", "callback"]
+    );
+    assert_eq!([&event["pid"], &event["duration_ns"]], [&first["pid"], &first["stall_ns"]]);
+    let age = humantime::parse_rfc3339(event["started_at"].as_str().unwrap()).unwrap().elapsed().unwrap();
+    assert!(age.as_secs() < 600 && age.as_nanos() >= event["duration_ns"].as_u64().unwrap().into());
     assert!(call["longest_ns"].as_u64() >= Some(100_000_000));
     assert!(
         first["delay_ns"]["max"].as_u64().map(|max| max + DEFAULT_RESOLUTION) >= call["longest_ns"].as_u64()
@@ -51,7 +67,7 @@ fn a_stall_that_never_ends_is_in_the_report() {
     let (mut running, file) = run_with_json("stuck", "killed");
     running.line_with(&["is blocked"]);
     signal(running.pid(), Signal::TERM);
-    running.line_with(&["block_on_input (never returned)"]);
+    running.line_with(&["wait_for_input (never returned)"]);
     running.finish();
     let report = read_json(&file);
     assert_eq!([&report["signal"], &report["totals"]["stalls"]], [libc::SIGTERM, 1]);
@@ -90,9 +106,76 @@ fn the_threshold_decides_what_is_a_stall() {
 }
 
 #[test]
-fn a_loop_that_is_late_without_a_long_callback_gets_a_warning() {
-    run_subject(&[], "ticking").line_with(&["late: a run of shorter callbacks"]);
+fn what_is_not_one_long_callback_is_reported_too() {
+    let mut ticking = run_subject(&[], "ticking");
+    ticking.line_with(&["is blocked", "by a run of short callbacks"]);
+    ticking.line_with(&["    tick_again"]);
+    let mut starting = run_subject(&[], "starting");
+    starting.line_with(&["is blocked", "at start-up"]);
+    starting.line_with(&["    starting"]);
+    assert_has(&starting.finish().1, "--ignore-startup leaves it out");
     run_subject(&[], "outside").line_with(&["late: it has work to do, but the program is outside uv_run"]);
+}
+
+#[test]
+fn a_loop_that_is_never_run_is_no_endless_start_up() {
+    let mut running = run_subject(&["--all-warnings"], "spare");
+    running.line_with(&["    block_on_input"]);
+    running.line_with(&["is blocked"]);
+    let output = running.finish().1;
+    assert!(!output.contains("never returned"), "{output}");
+}
+
+#[test]
+fn a_stopped_thread_is_getting_no_cpu() {
+    let mut running = run_subject(&["--all-warnings"], "idling");
+    let program = running.ready_pid();
+    signal(program, Signal::STOP);
+    running.line_with(&["is blocked", "getting no CPU"]);
+    signal(program, Signal::CONT);
+    running.line_with(&["was blocked", "getting no CPU"]);
+    assert_has(&running.finish().1, "machine's load");
+}
+
+#[test]
+fn without_stacks_the_callback_is_named() {
+    run_subject(&["--no-stacks"], "stuck")
+        .line_with(&["waiting on read() in block_on_input (timer callback)"]);
+}
+
+#[test]
+fn a_refusal_of_ptrace_is_explained_once() {
+    let mut command = std::process::Command::new(subject());
+    command
+        .arg("sandbox")
+        .arg(built("bin/gyre"))
+        .args(["run", "--all-warnings"])
+        .arg(subject())
+        .arg("repeating");
+    let (_, output) = complete(&mut command);
+    assert_eq!(output.matches("--cap-add SYS_PTRACE").count(), 1, "{output}");
+    assert_has(&output, "in nap (timer callback)");
+}
+
+#[test]
+fn repeats_are_folded() {
+    let warnings = |options| run_subject(options, "repeating").finish().1.matches("was blocked").count();
+    assert!(warnings(&["--all-warnings"]) >= 5);
+    assert!((1..5).contains(&warnings(&[])));
+}
+
+#[test]
+fn exiting_is_no_stall() {
+    assert_has(&run_subject(&["--stall", "300ms", "--ignore-startup"], "exiting").finish().1, " 0 stalls");
+}
+
+#[test]
+fn the_page_names_the_culprit() {
+    let file = scratch("html").join("report.html");
+    let mut running = run_subject(&["--html", file.to_str().unwrap()], "stuck");
+    running.line_with(&["    block_on_input"]);
+    running.finish();
+    assert_has(&std::fs::read_to_string(file).unwrap(), "block_on_input");
 }
 
 #[test]
@@ -107,11 +190,12 @@ fn threads_and_child_processes_show_up() {
 
 #[test]
 fn pages_are_used_again() {
-    let (mut running, file) = run_with_json("many", "many");
-    for last_of_batch in ["loop 700 ", "loop 1401 ", "loop 2102 "] {
-        running.line_with(&[last_of_batch, "is blocked", "end_of_batch"]);
+    let file = scratch("many").join("report.json");
+    let mut running = run_subject(&["--all-warnings", "--json", file.to_str().unwrap()], "many");
+    for _ in 0..3 {
+        running.line_with(&["    end_of_batch"]);
         // Its first warning may come from a look that had already passed the pages before it.
-        running.line_with(&[last_of_batch, "is blocked", "end_of_batch"]);
+        running.line_with(&["is blocked"]);
         running.type_in("\n");
     }
     running.finish();
@@ -123,7 +207,11 @@ fn pages_are_used_again() {
 fn a_saturated_pool_gets_advice() {
     let (_, output) = complete(gyre(["run"]).arg(subject()).arg("pool").env("UV_THREADPOOL_SIZE", "1"));
     assert_has(&output, "kept its pool of 1 thread");
-    assert_has(&output.replace("\n    ", " "), "Raise UV_THREADPOOL_SIZE from 1");
+    assert_has(&output, "100%  sleep_on_pool");
+    assert_has(
+        &output.replace("\n    ", " "),
+        "mostly behind sleep_on_pool. Raise UV_THREADPOOL_SIZE from 1",
+    );
 }
 
 #[test]
@@ -134,7 +222,7 @@ fn names_stay_text() {
     let mut running =
         Running::start(gyre(["run", "--metrics", "0", "--json"]).arg(&file).arg(program).arg("stuck"));
     let address = running.metrics_address();
-    running.line_with(&[r#"a"\\u{1b}[2J\n) Z["#, "is blocked", "block_on_input"]);
+    running.line_with(&[r#"a"\\u{1b}[2J\n) Z["#, "is blocked"]);
     assert_has(&get(&address, "/metrics"), r#"program="a\"\\\\u{1b}[2J\\n) Z""#);
     let (_, seen_by_top) = complete(&mut gyre(["top", &running.pid().to_string()]));
     assert_has(&seen_by_top, r"\u{1b}[2J");

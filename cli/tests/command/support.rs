@@ -35,11 +35,27 @@ pub fn scratch(name: &str) -> PathBuf {
 pub fn gyre<S: AsRef<OsStr>>(arguments: impl IntoIterator<Item = S>) -> Command {
     let mut command = Command::new(built("bin/gyre"));
     command.args(arguments);
+    let exporting = std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"OTEL_"));
+    exporting.for_each(|(name, _)| _ = command.env_remove(name));
     command
 }
 
 pub fn read_json(file: &Path) -> Value {
     serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()
+}
+
+/// The whole lines of a file of events.
+pub fn read_events(file: &Path) -> Vec<Value> {
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    text.split_inclusive('\n')
+        .filter(|it| it.ends_with('\n'))
+        .map(|it| serde_json::from_str(it).unwrap())
+        .collect()
+}
+
+/// Whether the function is in the event's stack.
+pub fn is_in(event: &Value, function: &str) -> bool {
+    event["stack"].as_array().unwrap().iter().any(|frame| frame["function"] == function)
 }
 
 #[track_caller]
@@ -127,6 +143,11 @@ impl Running {
             }
         }
         panic!("no line has {parts:?} in:\n{}", self.output);
+    }
+
+    /// The id that the program prints after "ready".
+    pub fn ready_pid(&mut self) -> u32 {
+        self.line_with(&["ready "]).split(' ').nth(1).unwrap().parse().unwrap()
     }
 
     pub fn metrics_address(&mut self) -> String {

@@ -89,3 +89,12 @@ pub unsafe extern "C" fn gyre_print_holders(r#loop: *mut uv_loop_t, stream: *mut
         Ok(())
     })
 }
+
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static AT_EXIT: extern "C" fn() = {
+    extern "C" fn note_exit() {
+        monitor::note_exit();
+    }
+    note_exit
+};

@@ -1,7 +1,14 @@
 //! What the monitor needs to know about the process and its threads.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::{CStr, OsStr, c_char};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::time::Duration;
+
+use elf::ElfStream;
+use elf::endian::NativeEndian;
 
 use crate::sys::clock;
 
@@ -31,40 +38,57 @@ pub fn program_name() -> Vec<u8> {
     path.and_then(|path| path.to_bytes().rsplit(|&byte| byte == b'/').next()).unwrap_or_default().to_vec()
 }
 
+/// The name of the file that is running, which for a script is its interpreter's. Empty without /proc.
+pub fn executable_name() -> Vec<u8> {
+    let path = std::env::current_exe().unwrap_or_default();
+    path.file_name().unwrap_or_default().as_bytes().to_vec()
+}
+
+/// The start of the arguments, each followed by a NUL. Empty without /proc.
+pub fn command_line() -> Vec<u8> {
+    let mut start = Vec::new();
+    let most = gyre_page::Process::COMMAND_LINE_BYTES as u64;
+    _ = File::open("/proc/self/cmdline").and_then(|file| file.take(most).read_to_end(&mut start));
+    start
+}
+
+/// A number that is the same for processes that share their ids. Zero without /proc.
+pub fn pid_namespace() -> u64 {
+    std::fs::metadata("/proc/self/ns/pid").map_or(0, |namespace| namespace.ino())
+}
+
+/// Under Yama, only a process's ancestors may trace it unless it names another.
+pub fn allow_tracer(pid: u64) {
+    // SAFETY: it takes no pointer.
+    unsafe { libc::prctl(libc::PR_SET_PTRACER, pid as libc::c_ulong, 0, 0, 0) };
+}
+
+/// Sleeps for less than a second, or gives up the core if a sandbox forbids that.
+pub fn pause(duration: Duration) {
+    let time = libc::timespec { tv_sec: 0, tv_nsec: duration.subsec_nanos().into() };
+    // SAFETY: the pointer comes from a reference, and the second may be null.
+    if unsafe { libc::nanosleep(&time, std::ptr::null_mut()) } != 0 {
+        std::thread::yield_now();
+    }
+}
+
+/// The file that is mapped at `address`, and the offset in it.
+///
+/// The loader knows too, but answers under a lock that stays held for ever in the child of a fork if
+/// another thread had it.
+pub fn mapped_file(address: usize) -> Option<(Vec<u8>, u64)> {
+    let lines = BufReader::new(File::open("/proc/self/maps").ok()?).split(b'\n');
+    let mut mappings = lines.map_while(Result::ok).filter_map(|line| gyre_page::Mapping::parse(&line));
+    mappings.find(|mapping| mapping.end > address as u64)?.into_place_of(address as u64)
+}
+
 /// The executable or library that `address` is in, and the address as that file has it.
 pub fn file_holding(address: usize) -> Option<(Vec<u8>, u64)> {
-    struct Search {
-        address: u64,
-        found: Option<(Vec<u8>, u64)>,
-    }
-
-    unsafe extern "C" fn examine(
-        object: *mut libc::dl_phdr_info,
-        _size: usize,
-        search: *mut c_void,
-    ) -> c_int {
-        // SAFETY: the loader describes a loaded object, and `search` is the one passed below.
-        unsafe {
-            let (object, search) = (&*object, &mut *search.cast::<Search>());
-            let in_file = search.address.wrapping_sub(object.dlpi_addr);
-            let segments = std::slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into());
-            if segments
-                .iter()
-                .any(|it| it.p_type == libc::PT_LOAD && in_file.wrapping_sub(it.p_vaddr) < it.p_memsz)
-            {
-                search.found = Some((CStr::from_ptr(object.dlpi_name).to_bytes().to_vec(), in_file));
-            }
-            search.found.is_some().into()
-        }
-    }
-
-    let mut search = Search { address: address as u64, found: None };
-    // SAFETY: `search` outlives the call.
-    unsafe { libc::dl_iterate_phdr(Some(examine), (&raw mut search).cast()) };
-    let (path, in_file) = search.found?;
-    // The loader has no name for the executable.
-    Some((
-        if path.is_empty() { std::env::current_exe().ok()?.into_os_string().into_vec() } else { path },
-        in_file,
-    ))
+    let (path, offset) = mapped_file(address)?;
+    let file = ElfStream::<NativeEndian, _>::open_stream(File::open(OsStr::from_bytes(&path)).ok()?).ok()?;
+    let in_file = file.segments().iter().filter(|it| it.p_type == elf::abi::PT_LOAD).find_map(|segment| {
+        let within = offset.checked_sub(segment.p_offset).filter(|&within| within < segment.p_filesz)?;
+        segment.p_vaddr.checked_add(within)
+    })?;
+    Some((path, in_file))
 }

@@ -34,7 +34,7 @@ pub use descriptors::{
 };
 pub use epoll::{Event, PEER_CLOSED_EVENT, Poller, Waker};
 pub use interfaces::{InterfaceAddress, interface_addresses};
-pub use introspection::{coarse_now, file_holding, is_privileged, program_name, thread_id};
+pub use introspection::*;
 pub use limits::{MOST_BUFFERS, MOST_BYTES, SIGNALS};
 pub use machine::{
     USAGE_OF_THREAD, free_memory, load_averages, resident_memory, total_memory, uptime_seconds,
