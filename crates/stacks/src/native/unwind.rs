@@ -1,9 +1,12 @@
 //! Walking a copy of a stack, from the innermost call outwards.
 
+use std::collections::BTreeSet;
+
 use gimli::UnwindContext;
 
 use super::call_frames::CallFrames;
 use super::{AddressSpace, go, musl, prologue};
+use crate::maps::Mapping;
 use crate::memory::Memory;
 use crate::sys::registers::{ADDRESS_MASK, FP, Registers, SP};
 
@@ -19,6 +22,8 @@ pub struct MachineFrame {
     pub fp: Option<u64>,
     /// It has no unwind table, so it is a JIT compiler's code, assembly or Go.
     pub may_be_generated: bool,
+    /// The code is in an executable or a library.
+    pub is_in_file: bool,
 }
 
 #[derive(Default)]
@@ -38,18 +43,24 @@ pub fn unwind(
 ) -> Unwound {
     let (mut unwound, mut context) = (Unwound::default(), UnwindContext::new());
     let mut is_after_call = false;
+    // Addresses at which the tables have nothing to say. Deep recursion comes to the same few again and again.
+    let mut generated = BTreeSet::new();
+    let has_musl = space.maps.0.iter().any(|it| it.is_executable && it.inode != 0 && musl::is_musl(it));
     while unwound.frames.len() < DEEPEST_WALK {
         let address = registers.pc.wrapping_sub(is_after_call.into());
         // A JIT compiler switches its pages between writable and executable.
-        if !space.maps.at(address).is_some_and(|it| it.is_executable || it.path.as_os_str().is_empty()) {
-            break;
-        }
-        let table = space.module_at(address).map(|(module, within)| (CallFrames::of(&module.binary), within));
+        let is_code = |it: &&Mapping| it.is_executable || it.path.as_os_str().is_empty();
+        let Some(is_in_file) = space.maps.at(address).filter(is_code).map(|it| it.inode != 0) else { break };
+        let module = if generated.contains(&address) { None } else { space.module_at(address) };
+        let table = module.map(|(module, within)| (CallFrames::of(&module.binary), within));
         let rules = table.as_ref().and_then(|(table, within)| {
             Some((table.as_ref().as_ref()?.rules_at(*within, &mut context)?, address.wrapping_sub(*within)))
         });
         let (rules, bias) = rules.unzip();
-        let go_function = rules.is_none().then(|| space.go_function(address)).flatten();
+        let go_function = (table.is_some() && rules.is_none()).then(|| space.go_function(address)).flatten();
+        if rules.is_none() && go_function.is_none() {
+            generated.insert(address);
+        }
         let leaf_caller = go_function.and_then(|it| go::leave_leaf(it, &registers, stack, code));
         if let (None, None, Some(sp)) = (&leaf_caller, registers.get(FP), registers.get(SP)) {
             let by_table = rules.as_ref().filter(|it| it.needs_frame_pointer()).zip(bias);
@@ -57,12 +68,13 @@ pub fn unwind(
                 by_table.map(|(rules, bias)| rules.function_start().wrapping_add(bias)).or(go_function);
             registers.set(FP, function.and_then(|it| prologue::frame_pointer(it, sp, stack, code)));
         }
-        let musl = space.maps.at(address).filter(|it| rules.is_none() && musl::is_musl(it));
+        let musl = space.maps.at(address).filter(|it| has_musl && rules.is_none() && musl::is_musl(it));
         let (sp, fp) = (registers.get(SP), registers.get(FP));
         unwound.frames.push(MachineFrame {
             address,
             sp,
             fp,
+            is_in_file,
             may_be_generated: rules.is_none() && musl.is_none(),
         });
 

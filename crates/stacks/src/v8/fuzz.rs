@@ -94,7 +94,8 @@ fn example() -> Example {
 
     let mut stack = Region { start: 0x7000_0000, bytes: Vec::new() };
     let sp = stack.add(&[function, function, stack.start + 32, 0, 0], &[]);
-    let frame = MachineFrame { address, sp: Some(sp), fp: Some(sp + 16), may_be_generated: true };
+    let frame =
+        MachineFrame { address, sp: Some(sp), fp: Some(sp + 16), may_be_generated: true, is_in_file: false };
     Example { used: heap.bytes.len(), heap: heap.clone(), stack, frame }
 }
 

@@ -23,6 +23,9 @@ use crate::native::MachineFrame;
 use crate::{Frame, Language, Origin};
 
 const MOST_FUNCTIONS: usize = 256;
+/// How many words are searched at each end of a stack. The middle of a deep one is never shown.
+const INNER_WORDS: usize = 24 << 10;
+const OUTER_WORDS: usize = 8 << 10;
 
 /// The process whose heap it is.
 pub struct Owner<'a> {
@@ -45,7 +48,8 @@ impl Functions {
         let (heap, mut found) = (Heap { layout, memory }, BTreeMap::new());
         let (words, _) = stack.bytes.as_chunks();
         let (mut function, mut context, mut last) = (0, 0, 0);
-        for word in words {
+        let (inner, rest) = words.split_at(words.len().min(INNER_WORDS));
+        for word in inner.iter().chain(&rest[rest.len().saturating_sub(OUTER_WORDS)..]) {
             let word = u64::from_le_bytes(*word);
             let is_frame_pointer = word.wrapping_sub(stack.start) < stack.bytes.len() as u64;
             if is_frame_pointer && is_pointer(context) && is_pointer(function) && function != last {
@@ -95,7 +99,7 @@ impl<'a> Namer<'a> {
         match (slot(8), slot(16)) {
             (Some(context), Some(function)) if is_pointer(context) && is_pointer(function) => {
                 let shared = (*self.functions.0.get(&function)?)?;
-                let name = || with_inlined_calls(&self.heap, self.owner, shared, frame.address);
+                let name = || with_inlined_calls(&self.heap, self.owner, shared, frame);
                 self.named.entry((frame.address, function)).or_insert_with(name).clone()
             }
             // Other frames have a number in place of the context, which says what kind they are.
@@ -111,9 +115,16 @@ impl<'a> Namer<'a> {
     }
 }
 
-fn with_inlined_calls(heap: &Heap, owner: &Owner, shared: Shared, address: u64) -> Option<Vec<Frame>> {
+fn with_inlined_calls(
+    heap: &Heap,
+    owner: &Owner,
+    shared: Shared,
+    frame: &MachineFrame,
+) -> Option<Vec<Frame>> {
     let outer = Function::read(heap, shared)?;
-    let inlined = inlining::calls_at(heap, &outer, address).unwrap_or_default();
+    // The interpreter and the built-in functions are in Node's own file, and inline nothing.
+    let inlined = if frame.is_in_file { None } else { inlining::calls_at(heap, &outer, frame.address) };
+    let inlined = inlined.unwrap_or_default();
     Some(inlined.iter().chain([&outer]).map(|it| it.frame(heap, owner)).collect())
 }
 

@@ -8,7 +8,7 @@ const { Worker } = require('worker_threads');
 const stopFile = process.argv[2];
 let turns = 0;
 const goOn = () => ++turns % 64 !== 0 || !fs.existsSync(stopFile);
-const spin = () => { while (goOn()); }; // here: spin
+const spin = () => { while (goOn()) for (let i = 0; i < 2e4; i++) turns += 0; }; // here: spin
 
 class Account {
   constructor() { // here: Account
