@@ -5,11 +5,12 @@ library cli: $(BUILD)/lib/before-libasan.so/README
 $(BUILD)/lib/before-libasan.so/README: cli/src/run/preload/before-libasan.txt
 	@install -D -m 644 $< $@
 
-.PHONY: test-takeover test-takeover-programs test-takeover-aarch64
+.PHONY: test-takeover test-takeover-programs test-takeover-aarch64 test-takeover-musl
 
 test: test-takeover
 test-programs: test-takeover-programs
 test-aarch64: test-takeover-aarch64
+test-musl: test-takeover-musl
 bench-startup: official-nodes | $(BUILD)/bench
 
 test-takeover: cli
@@ -40,3 +41,7 @@ test-takeover-aarch64: cli | $(CONDA_RUST)/bin/rustc
 	  CC=$(CROSS)-gcc NM=$(CROSS)-nm OBJCOPY=$(CROSS)-objcopy
 	@CC=$(CROSS)-gcc NM=$(CROSS)-nm c_tests/takeover/built-in $(BUILD)/aarch64/lib/libuv.so.1 $(COMMAND) \
 	  $(EMULATOR) -cpu max,pauth-impdef=on
+
+test-takeover-musl: MUSL_BUILD = $(PORTABLE)/x86_64-linux-musl
+test-takeover-musl: cli portable-library-x86_64-linux-musl
+	@CC=$(MUSL_BUILD)/toolchain/test-cc c_tests/takeover/built-in $(MUSL_BUILD)/lib/libuv.so.1 $(COMMAND)

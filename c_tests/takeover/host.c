@@ -103,9 +103,9 @@ int main(int argc, char** argv) {
     void* library = dlopen(argv[i], getenv("LAZY") ? RTLD_LAZY : RTLD_NOW);
     if (library == NULL) return printf("%s\n", dlerror());
     void (*use)(void) = (void (*)(void)) dlsym(library, "use_libuv");
-    const char* (*version)(void) = (const char* (*) (void) ) dlsym(library, "uv_version_string");
     if (use == NULL) continue;
     use();
+    const char* (*version)(void) = (const char* (*) (void) ) dlsym(library, "uv_version_string");
     if (version != NULL) printf("dlsym finds %s\n", strcmp(version(), "built-in") == 0 ? "own" : "Gyre's");
     dlclose(library);
   }

@@ -59,18 +59,17 @@ impl Library {
             .filter(|_| (program.machine, program.libc) == (self.file.machine, self.file.libc))
     }
 
-    /// A preloaded library whose own needs are not met, such as libgcc_s, stops every program.
+    /// A preloaded library whose own needs are not met, such as libgcc_s or a newer glibc, stops every program.
     pub fn check_loads(&self, loader: &Path) -> Result<(), String> {
-        match Command::new(loader).arg("--list").arg(&self.path).env_remove("LD_PRELOAD").output() {
-            Ok(output) if output.status.code() == Some(127) => {
-                let message = String::from_utf8_lossy(&output.stderr);
-                Err(format!(
-                    "Gyre's library cannot be loaded here: {}",
-                    message.lines().next().unwrap_or_default()
-                ))
-            }
-            _ => Ok(()),
+        let listing = Command::new(loader).arg("--list").arg(&self.path).env_remove("LD_PRELOAD").output();
+        let Ok(output) = listing else { return Ok(()) };
+        let message = String::from_utf8_lossy(&output.stderr);
+        // glibc reports a missing version without failing.
+        if output.status.code() == Some(127) || message.contains("not found") {
+            let cause = message.lines().next().unwrap_or_default();
+            return Err(format!("Gyre's library cannot be loaded here: {cause}"));
         }
+        Ok(())
     }
 
     pub fn preload_entry(&self) -> Result<OsString, String> {
