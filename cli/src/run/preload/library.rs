@@ -4,7 +4,7 @@
 //! on the whole program if the entry is a library for another C library. So each build is named in
 //! a way that only its own loader understands.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -59,19 +59,6 @@ impl Library {
             .filter(|_| (program.machine, program.libc) == (self.file.machine, self.file.libc))
     }
 
-    /// A preloaded library whose own needs are not met, such as libgcc_s or a newer glibc, stops every program.
-    pub fn check_loads(&self, loader: &Path) -> Result<(), String> {
-        let listing = Command::new(loader).arg("--list").arg(&self.path).env_remove("LD_PRELOAD").output();
-        let Ok(output) = listing else { return Ok(()) };
-        let message = String::from_utf8_lossy(&output.stderr);
-        // glibc reports a missing version without failing.
-        if output.status.code() == Some(127) || message.contains("not found") {
-            let cause = message.lines().next().unwrap_or_default();
-            return Err(format!("Gyre's library cannot be loaded here: {cause}"));
-        }
-        Ok(())
-    }
-
     pub fn preload_entry(&self) -> Result<OsString, String> {
         // LD_PRELOAD has no way to quote these.
         let is_special = |byte: &u8| byte.is_ascii_whitespace() || b":$\x0b".contains(byte);
@@ -99,5 +86,25 @@ impl Library {
             .join(directory.file_name()?)
             .join(self.path.file_name()?);
         (detour.canonicalize().ok()? == self.path.canonicalize().ok()?).then_some(detour)
+    }
+}
+
+/// A preloaded library whose own needs are not met, such as libgcc_s or a newer glibc, stops a program.
+/// So ask the loader, which can list what it would load for `program` without running it.
+pub fn check_loads(entry: &OsStr, loader: &Path, program: &Path) -> Result<(), String> {
+    let complaint = |preload: &OsStr| {
+        let program = program.canonicalize().ok()?;
+        let output =
+            Command::new(loader).arg("--list").arg(program).env("LD_PRELOAD", preload).output().ok()?;
+        let message = String::from_utf8_lossy(&output.stderr);
+        // glibc reports a missing version without failing.
+        let has_failed = output.status.code() == Some(127) || message.contains("not found");
+        has_failed.then(|| message.lines().next().unwrap_or_default().to_owned())
+    };
+    match complaint(entry) {
+        Some(cause) if complaint("".as_ref()).is_none() => {
+            Err(format!("Gyre's library cannot be loaded here: {cause}"))
+        }
+        _ => Ok(()),
     }
 }

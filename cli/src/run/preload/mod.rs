@@ -16,6 +16,9 @@ pub use refusals::Refusal;
 
 use crate::output::warn;
 
+/// It stands for the programs that the one we run may start.
+const SHELL: &str = "/bin/sh";
+
 pub struct Preload {
     /// One for each C library that the installation has a build for.
     libraries: Vec<Library>,
@@ -30,19 +33,21 @@ impl Preload {
         let mut preload = Self { libraries: library::find()?, entries: Vec::new(), log: Log::new()? };
         let path = obstacle::executable(program);
         let file = path.as_deref().and_then(ElfFile::open);
-        let shell = ElfFile::open("/bin/sh".as_ref());
+        let shell = ElfFile::open(SHELL.as_ref());
         let mut obstacle =
             path.as_deref().and_then(|path| obstacle::find(path, file.as_ref()?, &preload.libraries));
 
-        // The shell stands for the programs that this one may start.
+        let samples = [path.as_deref().zip(file.as_ref()), shell.as_ref().map(|it| (SHELL.as_ref(), it))];
         for library in &preload.libraries {
-            let loader = [&file, &shell].into_iter().flatten().find_map(|it| library.loader_of(it));
-            let is_only_one = preload.libraries.len() == 1;
-            match loader.map(|loader| library.check_loads(loader)) {
-                Some(Ok(())) => preload.entries.push(library.preload_entry()?),
-                None if is_only_one => preload.entries.push(library.preload_entry()?),
-                Some(Err(reason)) => _ = obstacle.get_or_insert(("library_unloadable", reason)),
-                None => {}
+            let sample =
+                samples.iter().flatten().find_map(|&(path, file)| Some((library.loader_of(file)?, path)));
+            if sample.is_none() && preload.libraries.len() > 1 {
+                continue;
+            }
+            let entry = library.preload_entry()?;
+            match sample.map_or(Ok(()), |(loader, program)| library::check_loads(&entry, loader, program)) {
+                Ok(()) => preload.entries.push(entry),
+                Err(reason) => _ = obstacle.get_or_insert(("library_unloadable", reason)),
             }
         }
         if let (Some(file), Some((code, reason))) = (path, obstacle) {
