@@ -1,5 +1,6 @@
 /* GYRE_MONITOR: what a process that publishes its figures has, and what it leaves. */
 #include <limits.h>
+#include <link.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -175,6 +176,57 @@ static void fork_while_publishing(void) {
 
 TEST(a_forked_child_leaves_its_parents_page_alone) {
   run_forked(fork_while_publishing);
+}
+
+static uv_sem_t walk_has_begun, walk_may_end;
+
+static int linger(struct dl_phdr_info* object, size_t size, void* unused) {
+  (void) object, (void) size, (void) unused;
+  uv_sem_post(&walk_has_begun);
+  uv_sem_wait(&walk_may_end);
+  return 1;
+}
+
+static void walk_libraries(void* unused) {
+  dl_iterate_phdr(linger, unused);
+}
+
+static void take_2_ms(uv_timer_t* timer) {
+  uv_sleep(2);
+  uv_close((uv_handle_t*) timer, NULL);
+}
+
+static void run_and_name_a_slow_callback(void) {
+  uv_timer_t timer;
+  char name[PATH_MAX];
+  size_t size = sizeof(name);
+  alarm(30);
+  OK(uv_loop_fork(test_loop()));
+  OK(uv_timer_init(test_loop(), &timer));
+  OK(uv_timer_start(&timer, take_2_ms, 0, 0));
+  OK(uv_run(test_loop(), UV_RUN_DEFAULT));
+  OK(gyre_function_name(take_2_ms, name, &size));
+  STREQ(name, "take_2_ms");
+  /* A leak checker would walk the libraries too. */
+  _exit(0);
+}
+
+static void fork_during_a_walk(void) {
+  uv_thread_t walker;
+  OK(setenv("GYRE_MONITOR", "1", 1));
+  CHECK(is_publishing());
+  OK(uv_sem_init(&walk_has_begun, 0));
+  OK(uv_sem_init(&walk_may_end, 0));
+  OK(uv_thread_create(&walker, walk_libraries, NULL));
+  uv_sem_wait(&walk_has_begun);
+  run_forked(run_and_name_a_slow_callback);
+  uv_sem_post(&walk_may_end);
+  OK(uv_thread_join(&walker));
+}
+
+/* Profilers and backtraces walk the loaded libraries, under a lock that a child inherits for good. */
+TEST(a_forked_child_runs_though_another_thread_held_the_loaders_lock) {
+  run_forked(fork_during_a_walk);
 }
 
 static void offer_an_ordinary_file_as_the_arena(void) {

@@ -32,7 +32,7 @@ CLI_TEST = env --default-signal GYRE_BUILD="$(abspath $(BUILD))" $(CARGO) test $
 test-cli: cli $(addprefix $(BUILD)/cli/,subject static built-in)
 	$(CLI_TEST) --skip programs::
 
-test-cli-programs: cli reference
+test-cli-programs: cli reference official-nodes
 	@programs/apt-install tmux
 	GYRE_NODE="$(abspath $(REFERENCE))/bin/node" $(CLI_TEST) programs::
 
@@ -48,7 +48,7 @@ $(BUILD)/cli/static $(BUILD)/cli/built-in: cli/tests/built_in.c
 	@mkdir -p $(@D)
 	$(CC) $(WARNINGS) $(LINKING) $< -o $@
 
-bench-monitor: $(COMMAND) $(BUILD)/bench/monitor_memory
+bench-monitor: $(COMMAND) official-nodes $(BUILD)/bench/monitor_memory
 
 $(BUILD)/bench/monitor_memory: benches/monitor_memory.c | $(BUILD)/bench reference
 	$(BENCH_CC) $(BENCH_LIBUV)

@@ -102,8 +102,8 @@ pub fn folded(stack: &[Arc<Frame>], most: usize) -> Vec<String> {
 
     let callees = stack.iter().take_while(|frame| interest(frame) != best);
     let callee = callees.filter(|frame| interest(frame) > 0).last().map(|frame| match package(frame) {
-        Some(package) => format!("inside {} of {package}", frame.function),
-        None => format!("inside {}", frame.function),
+        Some(package) => format!("calling {} of {package}", frame.function),
+        None => format!("calling {}", frame.function),
     });
     let mut packages = Vec::from_iter(others.iter().filter_map(|frame| package(frame)));
     packages.sort_unstable();
@@ -158,7 +158,7 @@ pub mod tests {
             [
                 "walk (2 times)   a.js:1",
                 r"route            \u{1b}.js:1",
-                "(inside parse of @a/b; frames of @a/b, express folded)"
+                "(calling parse of @a/b; frames of @a/b, express folded)"
             ]
         );
     }

@@ -115,6 +115,12 @@ pub fn file_at(pid: u32, address: u64) -> Option<(PathBuf, u64)> {
     Some((OsString::from_vec(file).into(), offset))
 }
 
+/// The files whose beginnings are mapped, each with that address.
+pub fn loaded_files(pid: u32) -> Vec<(PathBuf, u64)> {
+    let beginnings = mappings(pid).into_iter().filter(|it| it.offset == 0 && it.file.starts_with(b"/"));
+    beginnings.map(|it| (OsString::from_vec(it.file).into(), it.start)).collect()
+}
+
 fn mappings(pid: u32) -> Vec<Mapping> {
     let listing = sys::as_owner_of(pid, || std::fs::read(format!("/proc/{pid}/maps"))).unwrap_or_default();
     listing.split(|&byte| byte == b'\n').filter_map(Mapping::parse).collect()

@@ -6,7 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use elf::abi::{PT_INTERP, STT_FUNC};
+use elf::abi::{PT_INTERP, PT_LOAD, STT_FUNC};
 use elf::endian::AnyEndian;
 use elf::{ElfStream, string_table::StringTable, symbol::SymbolTable};
 use gyre_stacks::{Frame, Location, Origin};
@@ -89,6 +89,15 @@ impl Binary {
 
     pub fn is_static(&self) -> bool {
         self.0.segments().iter().all(|segment| segment.p_type != PT_INTERP)
+    }
+
+    /// The address of a variable, in a process that has mapped this file's beginning at `start`.
+    pub fn variable(&mut self, name: &str, start: u64) -> Option<u64> {
+        let first = self.0.segments().iter().find(|segment| segment.p_type == PT_LOAD)?.p_vaddr;
+        let (symbols, names) = self.0.symbol_table().ok()??;
+        let symbol =
+            symbols.iter().find(|it| names.get_raw(it.st_name as usize).ok() == Some(name.as_bytes()))?;
+        start.checked_add(symbol.st_value.checked_sub(first)?)
     }
 
     pub fn defines(&mut self, function: &str) -> bool {

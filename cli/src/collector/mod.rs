@@ -7,9 +7,11 @@ mod followed;
 mod pool;
 mod profile;
 mod sampler;
+mod sampling;
 mod source;
 mod stalls;
 mod summary;
+mod suspect;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
@@ -26,14 +28,12 @@ use crate::figures::{Calls, Reading, Role, Totals, clock_of};
 use crate::owner::{Owner, OwnerKey};
 use crate::stall::Stall;
 use crate::symbols::Names;
-use crate::sys::{self, SharedArena};
+use crate::sys::SharedArena;
 use crate::text::{MILLISECOND, SECOND};
 
 /// Recent figures cover between one and two of these, so a scrape each minute misses nothing.
 const WINDOW: u64 = 60 * SECOND;
 const LIVENESS_INTERVAL: u64 = 250 * MILLISECOND;
-/// When very many loops stall at once, those that this leaves out go first at the next look.
-const SAMPLING_BUDGET: u64 = 20 * MILLISECOND;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -139,7 +139,10 @@ impl Collector {
     /// How long to wait before the next look.
     pub fn pause(&self, now: u64) -> u64 {
         let usual = (self.context.settings.threshold / 4).clamp(2 * MILLISECOND, 25 * MILLISECOND);
-        let samples = self.followed().filter_map(|(_, followed)| followed.stalls.next_sample_at());
+        let samples = self
+            .followed()
+            .filter(|(figures, _)| figures.ended_at.get() == 0)
+            .filter_map(|(_, followed)| followed.stalls.next_sample_at());
         samples.map(|at| at.saturating_sub(now)).fold(usual, u64::min).max(MILLISECOND)
     }
 
@@ -277,48 +280,6 @@ impl Collector {
             source.free(index);
         }
         false
-    }
-
-    fn sample(&mut self) {
-        let (began_at, mut due) = (sys::now(), Vec::new());
-        for (&inode, source) in &self.sources {
-            let loops = source
-                .loops
-                .iter()
-                .filter_map(|(&index, it)| Some((it.stalls.next_sample_at()?, inode, index)));
-            due.extend(loops.filter(|&(at, ..)| at <= began_at));
-        }
-        due.sort_unstable();
-        for (_, inode, index) in due.into_iter().take_while(|_| sys::now() - began_at < SAMPLING_BUDGET) {
-            let Some(Source { arena, loops, .. }) = self.sources.get_mut(&inode) else { continue };
-            let Some(followed) = loops.get_mut(&index) else { continue };
-            let Some(process) = self.processes.get_mut(&followed.owner).filter(|it| !it.is_gone) else {
-                continue;
-            };
-            let (figures, now) = (&arena.pages[index].figures, sys::now());
-            if figures.ended_at.get() == 0 {
-                process.is_gone = !followed.stalls.sample(figures, &process.owner, &mut self.context);
-                process.seen_at = if process.is_gone { process.seen_at } else { now };
-            }
-        }
-        for Source { arena, loops, .. } in self.sources.values_mut() {
-            for (&index, followed) in loops {
-                let Some(Process { owner, is_gone: false, .. }) = self.processes.get(&followed.owner) else {
-                    continue;
-                };
-                if followed.pool.update(
-                    &arena.pages[index].figures,
-                    began_at,
-                    self.context.settings.threshold,
-                ) && sys::now() - began_at < 2 * SAMPLING_BUDGET
-                    && let Some(pid) =
-                        owner.pid.filter(|_| !owner.script.is_launcher && owner.is_publishing())
-                    && let Some(job) = followed.pool.sample(pid, owner.is_node, &mut self.context.sampler)
-                {
-                    self.summary.pool_fillers.add(job);
-                }
-            }
-        }
     }
 
     fn move_window(&mut self, now: u64) {

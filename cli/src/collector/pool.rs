@@ -7,6 +7,7 @@ use super::profile::Observation;
 use super::sampler::Sampler;
 use crate::figures::Jobs;
 use crate::frames;
+use crate::owner::Owner;
 use crate::process;
 use crate::text::{MILLISECOND, SECOND};
 
@@ -65,8 +66,9 @@ impl PoolWatch {
     }
 
     /// The job that the next of the pool's threads is running.
-    pub fn sample(&mut self, pid: u32, is_node: bool, sampler: &mut Sampler) -> Option<Frame> {
-        if self.threads.is_empty() {
+    pub fn sample(&mut self, owner: &Owner, sampler: &mut Sampler) -> Option<Frame> {
+        let (pid, is_node) = (owner.pid?, owner.is_node);
+        if self.threads.is_empty() && owner.is_publishing() {
             let is_worker =
                 |&tid: &u32| process::thread_name(pid, tid).is_some_and(|it| THREAD_NAMES.contains(&&*it));
             self.threads = process::numbered(format!("/proc/{pid}/task")).filter(is_worker).collect();

@@ -15,7 +15,7 @@ const MOST_NOTICES: usize = 16;
 
 #[derive(Default)]
 pub struct Sampler {
-    pub reads_stacks: bool,
+    reads_stacks: bool,
     targets: VecDeque<(u32, Target)>,
     interner: Interner,
     /// Why the latest sample has no stack, or only part of one.

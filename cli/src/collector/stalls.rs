@@ -1,16 +1,11 @@
 //! Following one loop's stalls: those that its page has recorded, and the one that is going on.
 
-use std::time::{Duration, SystemTime};
-
 use gyre_page::{Figures, RecordedStall, StallKind, Stalls};
-use gyre_stacks::Origin;
 
-use super::profile::Profile;
+use super::suspect::Suspect;
 use super::{Context, News};
 use crate::figures::{Calls, WAITING, clock_of, kind_so_far, phase_name};
-use crate::frames::{self, Stack};
 use crate::owner::Owner;
-use crate::stall::{Cause, Stall};
 use crate::sys;
 use crate::text::{MILLISECOND, SECOND, counted};
 
@@ -18,8 +13,6 @@ const SAMPLE_INTERVAL: u64 = 10 * MILLISECOND;
 const LONGEST_SAMPLE_INTERVAL: u64 = 250 * MILLISECOND;
 /// A stall that goes on is mentioned again each time it has grown by this factor.
 pub const REMINDER_FACTOR: u64 = 10;
-/// Node loads an ES module with the loop running, so its top level can be this much later.
-const LONGEST_MODULE_LOADING: u64 = 10 * SECOND;
 
 /// All moments are on the page's clock.
 #[derive(Default)]
@@ -36,100 +29,6 @@ pub struct StallWatch {
     settled: u64,
     /// The callback that was running when the loop was last seen in a stall.
     pub last_callback: Option<Calls>,
-}
-
-/// A stall, or what is halfway to one. Sampling begins early so that the shortest stall has a stack.
-struct Suspect {
-    started_at: u64,
-    started_on_wall: SystemTime,
-    /// As of when its thread was last seen alive.
-    duration: u64,
-    kind: StallKind,
-    callback: Option<Calls>,
-    tid: Option<u32>,
-    thread: String,
-    profile: Profile,
-    next_sample_at: u64,
-    /// Its duration when it was last mentioned, and when its process was last found to be publishing.
-    announced: Option<u64>,
-    verified: Option<u64>,
-}
-
-impl Suspect {
-    fn new(figures: &Figures, owner: &Owner, started_at: u64, kind: StallKind) -> Self {
-        let age = Duration::from_nanos(clock_of(figures, sys::now()).saturating_sub(started_at));
-        Self {
-            started_at,
-            started_on_wall: SystemTime::now()
-                .checked_sub(age)
-                .unwrap_or(SystemTime::UNIX_EPOCH)
-                .max(SystemTime::UNIX_EPOCH),
-            duration: 0,
-            kind,
-            callback: None,
-            tid: owner.tid(figures),
-            thread: owner.thread_name(figures),
-            profile: Profile::default(),
-            next_sample_at: 0,
-            announced: None,
-            verified: None,
-        }
-    }
-
-    /// `None` if it is start-up, and that is to be left out.
-    fn describe(
-        &self,
-        figures: &Figures,
-        owner: &Owner,
-        is_over: bool,
-        context: &mut Context,
-    ) -> Option<Stall> {
-        let (mut stack, mut culprit, mut cause) = self.profile.verdict();
-        let (age, subject) = (
-            self.started_at.saturating_sub(figures.created_at.get()),
-            self.callback.as_ref().map(|it| it.subject),
-        );
-        let is_loading = age < LONGEST_MODULE_LOADING && subject == Some("fs") && is_in_module_loader(&stack);
-        let kind = if is_loading { StallKind::Startup } else { self.kind };
-        let is_early = |grace| kind == StallKind::Startup || age < grace;
-        if self.announced.is_none() && context.settings.startup_grace.is_some_and(is_early) {
-            return None;
-        }
-        if kind == StallKind::Overslept {
-            cause = Cause::NoCpu;
-        }
-        let callback = self.callback.as_ref().filter(|_| stack.is_empty());
-        if let Some(callback) = callback {
-            let frame = context.names.frame(&callback.function);
-            (stack, culprit) = (Stack::from([frame.clone()]), Some(frame));
-        }
-        let nobody = || {
-            frames::named(
-                if kind == StallKind::Startup { "(start-up)" } else { "(no callback)" },
-                Origin::Runtime,
-            )
-        };
-        Some(Stall {
-            id: owner.loop_id(figures),
-            tid: self.tid,
-            thread: self.thread.clone(),
-            started_at: self.started_on_wall,
-            duration: self.duration,
-            is_over,
-            kind,
-            cause,
-            stack,
-            callback_type: callback.map(|callback| callback.subject),
-            culprit: culprit.unwrap_or_else(nobody),
-            samples: self.profile.samples(),
-        })
-    }
-}
-
-fn is_in_module_loader(stack: &Stack) -> bool {
-    stack
-        .iter()
-        .any(|frame| frame.file.as_ref().is_some_and(|file| file.starts_with("node:internal/modules/esm/")))
 }
 
 /// A helper's loop is part of its thread's own, or of no interest, unless a callback blocks it.
@@ -169,8 +68,9 @@ impl StallWatch {
             );
         }
         self.read_records(figures, owner, context);
-        if self.suspect.as_ref().is_some_and(|it| it.started_at != started_at) {
-            self.settle(figures, owner, true, context);
+        if let Some(suspect) = self.suspect.as_ref().filter(|it| it.started_at != started_at || it.is_lost) {
+            self.settled = suspect.started_at;
+            self.settle(figures, owner, suspect.started_at != started_at, context);
         }
         let is_long = now.checked_sub(started_at).is_some_and(|it| it >= context.settings.threshold / 2);
         if is_long && started_at != self.settled && self.suspect.is_none() {
@@ -268,10 +168,17 @@ impl StallWatch {
         let is_ignored = suspect.kind == StallKind::Startup && context.settings.startup_grace.is_some();
         let wants_stack = phase_name(figures.phase.get()) != WAITING && !is_ignored;
         let place = owner.pid.zip(suspect.tid);
+        // A process's first stack may take longer to read than the stall lasts. The cause is quick to get.
+        if suspect.next_sample_at == 0
+            && let Some(observation) = place.and_then(|(pid, tid)| context.sampler.observe(pid, tid, false))
+            && figures.held_since() == suspect.started_at
+        {
+            suspect.profile.add(observation, suspect.kind, 1);
+        }
         let Some(observation) = place.and_then(|(pid, tid)| context.sampler.observe(pid, tid, wants_stack))
         else {
-            self.settled = suspect.started_at;
-            self.settle(figures, owner, false, context);
+            // The thread has ended, perhaps just after recording this stall.
+            suspect.is_lost = true;
             return true;
         };
         let now = clock_of(figures, sys::now());

@@ -52,11 +52,15 @@ fn on_stall(stall: &Stall) -> String {
             "The garbage collector ran during {name}. Allocate less there, or keep fewer objects alive{}.",
             if is_node { "; if the heap is nearly full, raise --max-old-space-size" } else { "" }
         ),
-        (_, StallKind::Startup, _) => {
-            "Start-up kept the loop from running. That matters only if something is waiting for \
-             it; --ignore-startup leaves it out."
-                .into()
-        }
+        (_, StallKind::Startup, _) => format!(
+            "Start-up{} kept the loop from running. That matters only if something is waiting for it; \
+             --ignore-startup leaves it out.",
+            if stall.culprit.origin == Origin::Runtime {
+                String::new()
+            } else {
+                format!(", mostly in {},", stall.culprit.function)
+            }
+        ),
         (_, _, Some(call)) => {
             format!("{name} calls {call}, which holds up the loop. Use its asynchronous form.")
         }

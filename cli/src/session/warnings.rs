@@ -9,7 +9,7 @@ use crate::stall::{Signature, Stall};
 use crate::text::{SECOND, counted, duration};
 
 /// This many stalls are shown in a row, and after that one more for each `REFILL` that passes.
-const BURST: u64 = 8;
+const BURST: u64 = 12;
 const REFILL: u64 = 15 * SECOND;
 const DIGEST_INTERVAL: u64 = 60 * SECOND;
 /// A culprit is shown again after this long.

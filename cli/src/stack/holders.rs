@@ -8,11 +8,12 @@ use std::fs::File;
 use std::io::{Error, Result};
 use std::os::unix::fs::FileExt;
 
-use gyre_page::{Figures, JOB_KINDS, subject_code, subject_name};
+use gyre_page::{JOB_KINDS, subject_code, subject_name};
 
 use super::sockets::Sockets;
 use crate::figures::Jobs;
 use crate::process;
+use crate::symbols::Binary;
 use crate::text::{MILLISECOND, counted, duration};
 
 const LOOP_HANDLES: u64 = 16;
@@ -55,15 +56,40 @@ impl Object {
     }
 }
 
+/// The address of the default loop of a process that is on libuv itself, if the symbol table gives it away.
+pub fn default_loop(pid: u32) -> Option<u64> {
+    let executable = std::fs::read_link(format!("/proc/{pid}/exe")).ok()?;
+    let memory = File::open(format!("/proc/{pid}/mem")).ok()?;
+    process::loaded_files(pid).into_iter().find_map(|(file, start)| {
+        let is_libuv = file.file_name()?.as_encoded_bytes().starts_with(b"libuv.so");
+        let in_its_root = format!("/proc/{pid}/root{}", file.display());
+        let mut binary = (is_libuv || file == executable).then(|| Binary::open(in_its_root.as_ref()))??;
+        let pointer = binary.variable("default_loop_ptr", start)?;
+        Some(Object::read(&memory, pointer).ok()?.word(0)).filter(|&address| address != 0)
+    })
+}
+
+/// A loop to look into.
+pub struct Place {
+    pub pid: u32,
+    pub address: u64,
+    pub is_node: bool,
+    /// On its process's clock.
+    pub now: u64,
+    /// By kind. Unless they are known, they count among its other requests.
+    pub jobs: Vec<Jobs>,
+}
+
 /// A type and a description for each holder. Those that read alike share a line.
-pub fn read(pid: u32, figures: &Figures, now: u64) -> Result<Vec<[String; 2]>> {
-    let (memory, address) = (File::open(format!("/proc/{pid}/mem"))?, figures.address.get());
+pub fn read(place: &Place) -> Result<Vec<[String; 2]>> {
+    let &Place { pid, address, .. } = place;
+    let memory = File::open(format!("/proc/{pid}/mem"))?;
     let handles = (0..ATTEMPTS).find_map(|_| walk(&memory, address));
     let handles = handles.ok_or_else(|| Error::other("its handles change too fast"))?;
     let (sockets, mut counts) = (Sockets::of(pid), BTreeMap::<_, BTreeMap<String, u64>>::new());
     for handle in &handles {
         let kind = subject_name(subject_code(0, handle.int(HANDLE_TYPE)));
-        *counts.entry(kind).or_default().entry(describe(handle, kind, &sockets, now)).or_default() += 1;
+        *counts.entry(kind).or_default().entry(describe(handle, kind, &sockets, place)).or_default() += 1;
     }
     let mut lines = Vec::new();
     for (kind, descriptions) in counts {
@@ -75,7 +101,7 @@ pub fn read(pid: u32, figures: &Figures, now: u64) -> Result<Vec<[String; 2]>> {
         lines.extend((more != 0).then(|| [kind.into(), format!("and {more} more")]));
     }
     let mut requests = u64::from(Object::read(&memory, address)?.int(LOOP_REQUEST_COUNT));
-    for (kind, jobs) in JOB_KINDS.iter().zip(figures.jobs.iter().map(Jobs::read)) {
+    for (kind, jobs) in JOB_KINDS.iter().zip(&place.jobs) {
         if jobs.running != 0 || jobs.queued != 0 {
             lines.push([
                 "pool".into(),
@@ -88,10 +114,9 @@ pub fn read(pid: u32, figures: &Figures, now: u64) -> Result<Vec<[String; 2]>> {
             requests = requests.saturating_sub(jobs.running).saturating_sub(jobs.queued);
         }
     }
-    lines.extend(
-        (requests != 0)
-            .then(|| ["request".into(), format!("{requests} unfinished, such as a write or a connect")]),
-    );
+    lines.extend((requests != 0).then(|| {
+        ["request".into(), format!("{requests} unfinished: a write, a connect, or a job on the pool")]
+    }));
     Ok(lines)
 }
 
@@ -115,7 +140,7 @@ fn walk(memory: &File, address: u64) -> Option<Vec<Object>> {
     None
 }
 
-fn describe(handle: &Object, kind: &str, sockets: &Sockets, now: u64) -> String {
+fn describe(handle: &Object, kind: &str, sockets: &Sockets, &Place { now, is_node, .. }: &Place) -> String {
     match kind {
         _ if handle.int(HANDLE_FLAGS) & CLOSING != 0 => "closing".into(),
         "tcp" | "pipe" | "tty" => sockets.describe(handle.int(STREAM_FD)),
@@ -137,7 +162,12 @@ fn describe(handle: &Object, kind: &str, sockets: &Sockets, now: u64) -> String 
             } else {
                 "due now".into()
             };
-            if repeat == 0 { due } else { format!("{due}, and then every {}", duration(repeat)) }
+            match repeat {
+                // Node runs all its timers from one.
+                0 if is_node => due + " (the next setTimeout or setInterval)",
+                0 => due,
+                _ => format!("{due}, and then every {}", duration(repeat)),
+            }
         }
         "async" => "waits for another thread, as for a worker or a message port".into(),
         "fs_event" | "fs_poll" => "watches a file or directory".into(),

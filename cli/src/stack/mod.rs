@@ -8,9 +8,10 @@ use std::sync::atomic::Ordering;
 
 use gyre_page::{Figures, state, subject_name};
 use gyre_stacks::{Error, Language, Origin, Runtime, Sample, State, Status, Target};
+use holders::Place;
 
 use crate::discovery::{Finder, Scope};
-use crate::figures::{Calls, OUTSIDE, WAITING, clock_of, phase_name};
+use crate::figures::{Calls, Jobs, OUTSIDE, WAITING, clock_of, phase_name};
 use crate::frames::{self, Interner};
 use crate::output::{print, warn};
 use crate::owner::Owner;
@@ -20,6 +21,8 @@ use crate::text::{duration, printable, table};
 use crate::{Failure, process, sys};
 
 const MOST_FRAMES: usize = 30;
+const NOT_MONITORED: &str =
+    "It is not monitored. Start it with `gyre run` to see what keeps its loops alive.";
 const ATTEMPTS: usize = 5;
 
 pub fn stack(pid: u32, shows_all: bool) -> Result<(), Failure> {
@@ -53,7 +56,19 @@ pub fn stack(pid: u32, shows_all: bool) -> Result<(), Failure> {
     let others = threads.into_iter().filter(|tid| !loop_threads.contains(tid));
     paragraphs.extend(others.filter_map(|tid| printer.other_thread(pid, tid, !has_loops && tid == pid)));
     if !has_loops {
-        paragraphs.push(vec!["It is not monitored, so what keeps its loops alive is not known. Start it with `gyre run` for that.".into()]);
+        let is_node = printer.target.runtime() == Ok(Runtime::Node);
+        let place = holders::default_loop(pid).map(|address| Place {
+            pid,
+            address,
+            is_node,
+            now: sys::now(),
+            jobs: Vec::new(),
+        });
+        match place.zip(paragraphs.first_mut()) {
+            Some((place, main_thread)) => main_thread.extend(printer.holders(&place, "its default loop")),
+            None if children.is_empty() => paragraphs.push(vec![NOT_MONITORED.into()]),
+            None => {}
+        }
     }
     if !children.is_empty() {
         paragraphs
@@ -114,15 +129,23 @@ impl Printer {
                     .map(|it| format!("    {}", Names::default().of(&it.function))),
             ),
         }
-        match holders::read(pid, figures, now) {
-            Ok(holders) if holders.is_empty() => lines.push("  Nothing keeps it alive.".into()),
-            Ok(holders) => {
-                lines.push("  It is kept alive by".into());
-                lines.extend(table(["", ""], holders).iter().skip(1).map(|line| format!("    {line}")));
-            }
-            Err(error) => _ = self.problems.insert(format!("cannot read what keeps a loop alive: {error}")),
-        }
+        let (address, jobs) = (figures.address.get(), figures.jobs.iter().map(Jobs::read).collect());
+        lines.extend(self.holders(&Place { pid, address, is_node: owner.is_node, now, jobs }, "it"));
         lines
+    }
+
+    fn holders(&mut self, place: &Place, name: &str) -> Vec<String> {
+        match holders::read(place) {
+            Ok(holders) if holders.is_empty() => vec![format!("  Nothing else keeps {name} alive.")],
+            Ok(holders) => {
+                let rows = table(["", ""], holders).into_iter().skip(1).map(|line| format!("    {line}"));
+                std::iter::once(format!("  What keeps {name} alive:")).chain(rows).collect()
+            }
+            Err(error) => {
+                self.problems.insert(format!("cannot read what keeps a loop alive: {error}"));
+                Vec::new()
+            }
+        }
     }
 
     /// A thread is shown if it is running an interpreter's code or the program's, or if `is_main`.

@@ -88,6 +88,15 @@ fn worker_threads_and_child_processes_show_up() {
     assert!(places.contains(&(true, "other")) && places.contains(&(false, "main")), "{report:#}");
 }
 
+#[test]
+fn stack_says_why_an_official_node_will_not_exit() {
+    let script =
+        "require('net').createServer().listen(0, '127.0.0.1', () => console.log('ready', process.pid))";
+    let mut server = Running::start(Command::new(built("node/24/bin/node")).args(["-e", script]));
+    let (_, output) = complete(&mut gyre(["stack", &server.ready_pid().to_string()]));
+    assert_has(&output, "tcp  listening on 127.0.0.1:");
+}
+
 /// A tmux server on a socket of its own.
 struct Tmux(PathBuf);
 
