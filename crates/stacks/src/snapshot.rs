@@ -104,28 +104,32 @@ impl Snapshot {
             Interpreter::V8(layout) => Some(v8::Namer::new(layout, process, &self.functions)),
             _ => None,
         };
-        let (mut frames, mut native, mut python) = (Vec::new(), HashMap::new(), HashMap::new());
-        for call in calls {
-            let named = match (call, interpreter) {
-                (Call::Python(call), Interpreter::Python(layout)) => {
-                    python.entry(call).or_insert_with(|| call.name(layout, process.memory)).clone()
+        // The interpreter's frames go first. Their names are in the process, which may end at any moment, and
+        // the first native frame takes a while because it loads a symbol table.
+        let mut python = HashMap::new();
+        let interpreted = calls.iter().map(|&call| match (call, interpreter, &mut javascript) {
+            (Call::Python(call), Interpreter::Python(layout), _) => {
+                python.entry(call).or_insert_with(|| call.name(layout, process.memory)).clone()
+            }
+            (Call::Machine(frame), _, Some(namer)) if frame.may_be_generated => {
+                namer.name(frame, &self.stacks)
+            }
+            _ => Some(Vec::new()),
+        });
+        let interpreted: Vec<_> = interpreted.collect();
+
+        let (mut frames, mut native) = (Vec::new(), HashMap::new());
+        for (call, interpreted) in calls.into_iter().zip(interpreted) {
+            match (call, interpreted) {
+                (_, None) => is_truncated = true,
+                (Call::Machine(frame), Some(none)) if none.is_empty() => {
+                    let named =
+                        native.entry(frame.address).or_insert_with(|| space.locate(frame.address).frames());
+                    let may_be_glue = javascript.is_some() && frame.may_be_generated;
+                    frames.extend(named.iter().filter(|it| !(may_be_glue && v8::is_glue(it))).cloned());
                 }
-                (Call::Python(_), _) => None,
-                (Call::Machine(frame), _) => {
-                    let mut as_native = || {
-                        native
-                            .entry(frame.address)
-                            .or_insert_with(|| space.locate(frame.address).frames())
-                            .clone()
-                    };
-                    match &mut javascript {
-                        Some(namer) if frame.may_be_generated => namer.name(frame, &self.stacks, as_native),
-                        _ => Some(as_native()),
-                    }
-                }
-            };
-            is_truncated |= named.is_none();
-            frames.extend(named.unwrap_or_default());
+                (_, Some(interpreted)) => frames.extend(interpreted),
+            }
         }
         is_truncated |= cut_middle(&mut frames);
         Named { frames, is_truncated }

@@ -30,7 +30,6 @@ fn assert_places(sample: &Sample, file: &str, functions: &[&str]) {
 
 /// In `churn`, a stack that has functions of both sides, or has them in the wrong order, never existed.
 fn assert_only_real_stacks(subject: &mut Subject, chains: [&[&str]; 2]) {
-    subject.sample_in(chains[0][0]);
     let mut checked = 0;
     eventually("enough samples", || {
         let sample = subject.try_sample()?;

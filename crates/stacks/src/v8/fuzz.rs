@@ -103,7 +103,7 @@ fn decode(mut heap: Region, stack: &Region, frame: &MachineFrame, run: u64) -> O
     heap.bytes.resize(4096, 0);
     let functions = Functions::find(&LAYOUT, stack, &heap);
     let owner = Owner { memory: &heap, tid: std::process::id(), run: u64::MAX - run };
-    Namer::new(&LAYOUT, &owner, &functions).name(frame, stack, Vec::new)
+    Namer::new(&LAYOUT, &owner, &functions).name(frame, stack)
 }
 
 #[test]

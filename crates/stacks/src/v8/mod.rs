@@ -79,14 +79,9 @@ impl<'a> Namer<'a> {
         Self { heap: Heap { layout, memory: owner.memory }, owner, functions, named: HashMap::new() }
     }
 
-    /// Names a frame that has no unwind table. V8's glue gives no frames, and `None` is a function that
-    /// could not be read.
-    pub fn name(
-        &mut self,
-        frame: &MachineFrame,
-        stack: &dyn Memory,
-        as_native: impl FnOnce() -> Vec<Frame>,
-    ) -> Option<Vec<Frame>> {
+    /// Names a frame that has no unwind table. One that is not JavaScript gives no frames, and `None` is a
+    /// function that could not be read.
+    pub fn name(&mut self, frame: &MachineFrame, stack: &dyn Memory) -> Option<Vec<Frame>> {
         // In a prologue, what is below the stack pointer was left there by an earlier call.
         let slot = |below: u64| {
             let address = frame.fp?.checked_sub(below).filter(|&it| frame.sp.is_none_or(|sp| it >= sp))?;
@@ -107,10 +102,7 @@ impl<'a> Namer<'a> {
                 runtime("(regular expression)")
             }
             (Some(marker), _) if Some(marker) == self.heap.layout.wasm_marker => runtime("(WebAssembly)"),
-            _ => {
-                let is_glue = |it: &Frame| it.function.starts_with("Builtins_") || it.function.contains("0x");
-                Some(as_native().into_iter().filter(|it| !is_glue(it)).collect())
-            }
+            _ => Some(Vec::new()),
         }
     }
 }
@@ -126,6 +118,11 @@ fn with_inlined_calls(
     let inlined = if frame.is_in_file { None } else { inlining::calls_at(heap, &outer, frame.address) };
     let inlined = inlined.unwrap_or_default();
     Some(inlined.iter().chain([&outer]).map(|it| it.frame(heap, owner)).collect())
+}
+
+/// Whether it is one of the stubs between JavaScript and C++, which say nothing to a reader.
+pub fn is_glue(frame: &Frame) -> bool {
+    frame.function.starts_with("Builtins_") || frame.function.contains("0x")
 }
 
 pub fn is_collector(frame: &Frame) -> bool {

@@ -108,7 +108,7 @@ def main() -> int:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     gyre = Path(sys.argv[1]).resolve()
-    results = {}
+    results: dict[str, bool] = {}
     for program in [Path(name).resolve() for name in sys.argv[2:]] or sorted(HERE.glob("programs/*.*")):
         with tempfile.TemporaryDirectory() as scratch:
             for way, command in commands_for(program, gyre, Path(scratch)):

@@ -10,7 +10,7 @@ import (
 	"gyre"
 )
 
-const stall = 250 * time.Millisecond
+const stall = 400 * time.Millisecond
 
 func rebuildIndex() {
 	for end := time.Now().Add(stall); time.Now().Before(end); { // expect: rebuildIndex

@@ -1,6 +1,6 @@
 // Stalls in each kind of function, one after another, and then in a child process.
 const { fork } = require('child_process');
-const spin = () => { for (const end = Date.now() + 250; Date.now() < end; ); };
+const spin = () => { for (const end = Date.now() + 300; Date.now() < end; ); };
 
 class Invoice {
   constructor() { spin(); } // expect: Invoice
@@ -17,9 +17,9 @@ function walkTree() { descend(5000); } // expect: walkTree
 function checksum(count) { let sum = 0; for (let i = 0; i < count; i++) sum = (sum * 31 + i) & 0xffff; return sum; } // expect: checksum
 function verify(count) { return checksum(count) + 1; } // expect: verify
 function warmUp() { for (let i = 0; i < 2e5; i++) verify(5); }
-function verifyAll() { for (const end = Date.now() + 250; Date.now() < end; ) verify(1e7); }
+function verifyAll() { for (const end = Date.now() + 300; Date.now() < end; ) verify(1e7); }
 
-function inChild() { spin(); } // expect: inChild
+function inChild() { spin(); spin(); } // expect: inChild
 
 const steps = process.send ? [inChild] : [
   warmUp, () => new Invoice(), Invoice.fromRow, () => [...pages()], größeBerechnen, walkTree, verifyAll,

@@ -20,7 +20,7 @@ unsafe extern "C" {
 
 #[inline(always)]
 fn flush_index() {
-    std::thread::sleep(Duration::from_millis(250)); // expect: flush_index blocked
+    std::thread::sleep(Duration::from_millis(400)); // expect: flush_index blocked
 }
 
 extern "C" fn on_due(_: *mut Timer) {

@@ -4,7 +4,7 @@ interface Order {
 }
 
 enum Pace {
-  Slow = 250,
+  Slow = 500,
 }
 
 function priceOrder(order: Order): number { // expect: priceOrder

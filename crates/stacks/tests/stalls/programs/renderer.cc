@@ -11,7 +11,7 @@ static inline __attribute__((always_inline)) void lay_out(uint64_t end) {
 template <typename Page>
 struct Renderer {
   __attribute__((noinline)) void render() {
-    lay_out(uv_hrtime() + 250000000);  // expect: render
+    lay_out(uv_hrtime() + 400000000);  // expect: render
   }
 };
 }  // namespace shop
