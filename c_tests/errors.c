@@ -3,7 +3,7 @@
 
 #include "test.h"
 
-TEST(every_code_has_its_name_and_message) {
+TEST_DIFFERS(every_code_has_its_name_and_message, "Debian's libuv has no name for UV_EFTYPE") {
   char text[128];
 #define XX(NAME, message)                                     \
   STREQ(uv_err_name(UV_##NAME), #NAME);                       \

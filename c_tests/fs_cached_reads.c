@@ -4,7 +4,9 @@
 
 #include "files.h"
 #include "held_pool.h"
+#include "inline_read.h"
 #include "observe.h"
+#include "seccomp.h"
 
 #define ON_THE_POOL "libuv reads on the pool"
 
@@ -24,10 +26,9 @@ static void start_read(uv_fs_t* req, int fd, char* into, size_t size, int64_t of
 }
 
 static int open_cached(void) {
-  struct iovec probe = {got, 1};
   write_noise("file", content, SIZE);
   int fd = open_file("file", O_RDWR);
-  if (syscall(SYS_preadv2, fd, &probe, 1, 0L, 0L, RWF_NOWAIT) != 1) skip("a file system with RWF_NOWAIT");
+  if (!can_read_without_waiting(fd)) skip("a file system with RWF_NOWAIT, outside a sandbox");
   return fd;
 }
 
@@ -51,6 +52,55 @@ TEST_DIFFERS(cached_read_needs_no_pool_thread, ON_THE_POOL) {
   EQ(first.result, BLOCK);
   EQ(second.result, 10);
   EQ(thread_count(), threads);
+  OK(close(fd));
+}
+
+/* The pool's threads start with its first job. */
+static void expect_read_on_the_pool(int fd, int64_t offset) {
+  int threads = thread_count();
+  start_read(&first, fd, got, BLOCK, offset);
+  CHECK(thread_count() > threads);
+  run_loop();
+  EQ(first.result, BLOCK);
+  OK(memcmp(got, content, BLOCK));
+  OK(close(fd));
+}
+
+/* Other threads and processes may share the position, and hold its lock through a slow call. */
+TEST(read_at_the_position_goes_to_the_pool) {
+  expect_read_on_the_pool(open_cached(), -1);
+}
+
+TEST(read_in_a_sandbox_goes_to_the_pool) {
+  int fd = open_cached();
+  refuse_call(SYS_preadv2, SECCOMP_RET_TRAP);
+  expect_read_on_the_pool(fd, 0);
+}
+
+TEST(burst_of_reads_overflows_to_the_pool) {
+  enum { READS = 16, EACH = 128 << 10 };
+  static uv_fs_t reqs[READS];
+  static char space[READS][EACH];
+  int fd = open_cached(), threads = thread_count();
+  for (int i = 0; i < READS; i++) start_read(&reqs[i], fd, space[i], EACH, i);
+  CHECK(thread_count() > threads);
+  run_loop();
+  for (int i = 0; i < READS; i++) OK(memcmp(space[i], content + i, EACH));
+  OK(close(fd));
+}
+
+static void store(uv_work_t* work) {
+  EQ(pwrite(*(int*) work->data, "new", 3, 0), 3);
+}
+
+TEST(read_stays_behind_a_job_of_the_programs) {
+  int fd = open_cached();
+  uv_work_t work = {.data = &fd};
+  hold_pool();
+  OK(uv_queue_work(test_loop(), &work, store, NULL));
+  start_read(&first, fd, got, 3, 0);
+  release_pool();
+  OK(memcmp(got, "new", 3));
   OK(close(fd));
 }
 
@@ -140,6 +190,19 @@ TEST(partly_cached_read_is_whole) {
     OK(memcmp(got, content, 8 * BLOCK));
   }
   EQ(lseek(fd, 0, SEEK_CUR), 8 * BLOCK);
+  OK(close(fd));
+}
+
+TEST(read_at_a_shared_position_is_one_piece) {
+  static char other[BLOCK];
+  int fd = open_cached();
+  evict_all_but_a_block(fd);
+  hold_pool();
+  start_read(&first, fd, got, 2 * BLOCK, -1);
+  EQ(read(fd, other, BLOCK), BLOCK);
+  release_pool();
+  OK(memcmp(other, content, BLOCK));
+  OK(memcmp(got, content + BLOCK, 2 * BLOCK));
   OK(close(fd));
 }
 

@@ -74,6 +74,36 @@ FS_TEST_DIFFERS(refused_copy_spares_the_destination, "libuv removes it") {
   OK(close(reader));
 }
 
+FS_TEST_DIFFERS(copy_onto_a_fifo_spares_it, "libuv removes it") {
+  write_file("from", "text");
+  OK(mkfifo("fifo", 0600));
+  int reader = open_file("fifo", O_RDWR);
+  EQ(FS(copyfile, "from", "fifo", 0), UV_EINVAL);
+  EQ(link_status("fifo").st_mode, S_IFIFO | 0600);
+  OK(close(reader));
+}
+
+FS_TEST_DIFFERS(refused_clone_spares_the_destination, "libuv removes it") {
+  write_file("from", "new");
+  write_file("to", "old and longer");
+  OK(chmod("to", 0664));
+  if (FS(copyfile, "from", "to", UV_FS_COPYFILE_FICLONE_FORCE) == 0) skip("a file system that cannot clone");
+  STREQ(file_text("to"), "old and longer");
+  EQ(link_status("to").st_mode, S_IFREG | 0664);
+}
+
+FS_TEST_DIFFERS(private_file_is_not_copied_into_another_users, "libuv refuses too, but empties it first") {
+  write_file("theirs", "public");
+  OK(chmod("theirs", 0666));
+  OK(chmod(".", 01777));
+  if (geteuid() != 0 || seteuid(65534) != 0) skip("root, to play two users");
+  write_file("private", "secret");
+  OK(chmod("private", 0600));
+  EQ(FS(copyfile, "private", "theirs", 0), UV_EPERM);
+  OK(seteuid(0));
+  STREQ(file_text("theirs"), "public");
+}
+
 FS_TEST(sendfile_moves_only_the_output_position) {
   write_file("from", "abcdef");
   int in = open_file("from", O_RDONLY), out = open_file("to", O_WRONLY | O_CREAT);

@@ -199,3 +199,28 @@ TEST_DIFFERS(a_fork_survives_a_watched_path_that_has_gone, "libuv's uv_loop_fork
   watch(&other, record_event, ".", 0);
   run_forked(carry_on_after_fork);
 }
+
+enum { CROWD = 50000 };
+static int restarts;
+
+static void restart_in_the_crowd(uv_fs_event_t* handle, const char* name, int events, int status) {
+  (void) events;
+  OK(status);
+  STREQ(name, "new");
+  restarts++;
+  OK(uv_fs_event_stop(handle));
+  OK(uv_fs_event_start(handle, restart_in_the_crowd, ".", 0));
+}
+
+TEST(a_crowd_of_watchers_can_restart_in_their_callbacks) {
+  static uv_fs_event_t crowd[CROWD];
+  for (int i = 0; i < CROWD; i++) watch(&crowd[i], restart_in_the_crowd, ".", 0);
+  OK(mkdir("new", 0700));
+  events_so_far();
+  EQ(restarts, CROWD);
+  OK(rmdir("new"));
+  events_so_far();
+  EQ(restarts, 2 * CROWD);
+  for (int i = 0; i < CROWD; i++) OK(uv_fs_event_stop(&crowd[i]));
+  EQ(kernel_watches(), 0);
+}

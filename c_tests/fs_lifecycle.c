@@ -38,7 +38,7 @@ TEST(refused_request_can_be_overwritten_and_cleaned_up) {
   CHECK(!uv_loop_alive(test_loop()));
 }
 
-TEST(null_request_and_null_path_are_refused) {
+TEST_DIFFERS(null_request_and_null_path_are_refused, "libuv aborts if it was built with assertions") {
   EQ(uv_fs_stat(NULL, NULL, ".", NULL), UV_EINVAL);
   EQ(uv_fs_close(test_loop(), NULL, -1, fs_count_callback), UV_EINVAL);
   EQ(FS(stat, NULL), UV_EFAULT);

@@ -1,14 +1,10 @@
 /* File status, permissions, owners and times. */
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <math.h>
-#include <stddef.h>
-#include <sys/prctl.h>
 #include <sys/statfs.h>
-#include <sys/syscall.h>
 
 #include "fs_request.h"
+#include "seccomp.h"
 
 static void check_status_is_of(const char* path) {
   struct stat want = link_status(path);
@@ -48,15 +44,7 @@ FS_TEST(status_matches_the_system) {
 }
 
 TEST(status_works_in_a_sandbox_that_refuses_statx) {
-  struct sock_filter rules[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_statx, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-  };
-  struct sock_fprog filter = {COUNT(rules), rules};
-  OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-  if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0) skip("seccomp");
+  refuse_call(SYS_statx, SECCOMP_RET_ERRNO | EPERM);
   OK(symlink("missing", "link"));
   OK(FS(lstat, "link"));
   check_status_is_of("link");

@@ -22,7 +22,7 @@ TEST(the_version_header_agrees_with_the_library) {
   EQ(uv_version(), UV_VERSION_HEX);
 }
 
-TEST(the_error_header_agrees_with_the_library) {
+TEST_DIFFERS(the_error_header_agrees_with_the_library, "Debian's libuv has no name for UV_EFTYPE") {
 #define HAS_ITS_NAME(name, message) STREQ(uv_err_name(UV__##name), #name);
   UV_ERRNO_MAP(HAS_ITS_NAME)
 }

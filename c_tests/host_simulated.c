@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "test.h"
+#include "spinning.h"
 
 #define CGROUP "/sys/fs/cgroup"
 #define V1_UNLIMITED "9223372036854771712\n"
@@ -187,6 +187,13 @@ SIMULATION(cgroup_v2_limits_parallelism) {
   EQ(uv_available_parallelism(), 1);
   put(CGROUP "/a/cpu.max", "1000 100000\n");
   EQ(uv_available_parallelism(), 1);
+}
+
+SIMULATION(a_quota_of_one_core_is_not_spent_on_spinning) {
+  put("/proc/self/cgroup", "0::/a\n");
+  put(CGROUP "/a/cgroup.controllers", "cpu\n");
+  put(CGROUP "/a/cpu.max", "100000 100000\n");
+  CHECK(!spins_for_a_job());
 }
 
 SIMULATION_DIFFERS(cgroup_v1_limits_parallelism, "libuv looks for the quota in the wrong folder") {

@@ -61,13 +61,20 @@ static void close_its_loop(uv_handle_t* handle) {
   mark_status("loop", uv_loop_close(handle->loop));
 }
 
-TEST(the_last_close_callback_may_close_the_loop) {
+TEST_DIFFERS(the_last_close_callback_may_close_the_loop, "libuv crashes if it was built with assertions") {
   uv_loop_t loop;
   OK(uv_loop_init(&loop));
   OK(uv_timer_init(&loop, &timer));
   uv_close(HANDLE(&timer), close_its_loop);
   OK(uv_run(&loop, UV_RUN_DEFAULT));
   STREQ(trace(), "loop");
+}
+
+TEST(closing_a_closed_loop_is_refused) {
+  uv_loop_t loop;
+  OK(uv_loop_init(&loop));
+  OK(uv_loop_close(&loop));
+  EQ(uv_loop_close(&loop), UV_EBUSY);
 }
 
 TEST(a_closed_loop_keeps_no_descriptor) {

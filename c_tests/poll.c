@@ -190,3 +190,28 @@ TEST(init_refuses_what_cannot_be_polled) {
   EQ(uv_poll_init(test_loop(), &watcher, file), UV_EBADF);
   EQ(uv_poll_init(test_loop(), &watcher, -1), UV_EBADF);
 }
+
+static int reported_events;
+
+static void keep_events(uv_poll_t* handle, int status, int events) {
+  (void) handle;
+  OK(status);
+  reported_events = events;
+}
+
+TEST(a_hang_up_reports_only_events_that_were_asked_for) {
+  static const int asked[] = {UV_READABLE, UV_WRITABLE, UV_DISCONNECT, UV_READABLE | UV_DISCONNECT,
+                              UV_READABLE | UV_WRITABLE | UV_DISCONNECT};
+  static uv_poll_t handle;
+  int pair[2];
+  OK(socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+  OK(close(pair[1]));
+  OK(uv_poll_init(test_loop(), &handle, pair[0]));
+  for (size_t i = 0; i < COUNT(asked); i++) {
+    OK(uv_poll_start(&handle, asked[i], keep_events));
+    uv_run(test_loop(), UV_RUN_ONCE);
+    EQ(reported_events, asked[i]);
+  }
+  uv_close(HANDLE(&handle), NULL);
+  OK(close(pair[0]));
+}

@@ -195,7 +195,7 @@ TEST(a_loop_may_go_while_its_cancelled_job_is_still_in_line) {
   STREQ(trace(), "after");
 }
 
-TEST(requests_that_never_use_the_pool_cannot_be_cancelled) {
+TEST(a_shutdown_cannot_be_cancelled) {
   uv_shutdown_t shutdown = {.type = UV_SHUTDOWN};
   EQ(uv_cancel((uv_req_t*) &shutdown), UV_EINVAL);
 }

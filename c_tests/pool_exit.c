@@ -123,3 +123,53 @@ TEST_DIFFERS(the_pool_survives_a_shutdown_from_a_job, "libuv aborts") {
   run_loop();
   OK(access("0", F_OK));
 }
+
+static int ends[2];
+
+static void start_blocked_read(uv_fs_t* req) {
+  static char byte;
+  OK(uv_fs_read(test_loop(), req, ends[0], &(uv_buf_t){&byte, 1}, 1, -1, uv_fs_req_cleanup));
+}
+
+static void exit_with_more_reads_than_threads(void) {
+  static uv_fs_t reads[6];
+  OK(pipe(ends));
+  for (size_t i = 0; i < COUNT(reads); i++) start_blocked_read(&reads[i]);
+}
+
+TEST_DIFFERS(exit_gives_up_blocked_reads, "libuv waits for them") {
+  run_forked(exit_with_more_reads_than_threads);
+}
+
+static void exit_during_a_read_and_a_job(void) {
+  static uv_fs_t read;
+  OK(pipe(ends));
+  start_blocked_read(&read);
+  exit_during_a_job();
+}
+
+TEST_DIFFERS(exit_still_waits_for_a_job_beside_a_blocked_read, "libuv waits for the read too") {
+  run_forked(exit_during_a_read_and_a_job);
+  OK(access("finished", F_OK));
+}
+
+static void feed_the_read_late(void* unused) {
+  (void) unused;
+  uv_sleep(100);
+  OK(mkdir("fed", 0700));
+  EQ(write(ends[1], "x", 1), 1);
+}
+
+TEST(library_shutdown_waits_for_a_blocked_read) {
+  uv_fs_t read;
+  uv_thread_t feeder;
+  OK(pipe(ends));
+  start_blocked_read(&read);
+  OK(uv_thread_create(&feeder, feed_the_read_late, NULL));
+  uv_library_shutdown();
+  OK(access("fed", F_OK));
+  OK(uv_thread_join(&feeder));
+  run_loop();
+  EQ(read.result, 1);
+  close(ends[0]), close(ends[1]);
+}

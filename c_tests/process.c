@@ -69,7 +69,7 @@ TEST(a_bare_name_is_looked_up_in_the_childs_path) {
   EQ(status_of(OPTIONS(.args = ARGS("tool"), .env = ARGS("PATHS=found"))), UV_ENOENT);
 }
 
-TEST(a_script_without_an_interpreter_line_runs_in_the_shell) {
+TEST_DIFFERS(a_script_without_an_interpreter_line_runs_in_the_shell, "libuv 1.53 gives UV_ENOEXEC") {
   create_file("plain", "echo $# $2\n", 0700);
   STREQ(output_of(OPTIONS(.args = ARGS("./plain", "a", "b"))), "2 b\n");
   STREQ(output_of(OPTIONS(.args = ARGS("plain"), .env = ARGS("PATH=."))), "0\n");
@@ -79,13 +79,16 @@ TEST(what_stops_a_child_from_starting_is_returned) {
   char long_name[PATH_MAX + 2] = {0};
   memset(long_name, 'x', sizeof(long_name) - 1);
   EQ(status_of(OPTIONS(.args = ARGS("./absent"))), UV_ENOENT);
-  EQ(status_of(OPTIONS(.args = ARGS(""))), UV_ENOENT);
   EQ(status_of(OPTIONS(.args = ARGS("/"))), UV_EACCES);
   EQ(status_of(OPTIONS(.args = ARGS(long_name))), UV_ENAMETOOLONG);
   EQ(status_of(OPTIONS(.args = ARGS("true"), .cwd = "absent")), UV_ENOENT);
   EQ(status_of(OPTIONS(.args = ARGS("true"), .cwd = "/dev/null")), UV_ENOTDIR);
   EQ(waitpid(-1, NULL, WNOHANG), -1);
   EQ(errno, ECHILD);
+}
+
+TEST_DIFFERS(an_empty_name_is_not_found, "libuv 1.53 gives UV_EACCES") {
+  EQ(status_of(OPTIONS(.args = ARGS(""))), UV_ENOENT);
 }
 
 TEST_DIFFERS(options_that_make_no_sense_are_refused, "libuv ignores unknown flags; it or the child crashes") {
@@ -210,6 +213,7 @@ static long page_faults(void) {
 }
 
 TEST(spawning_leaves_the_heap_alone) {
+  if (is_plain()) skip("the shortcuts");
   size_t size = 64 << 20;
   char* heap = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   CHECK(heap != MAP_FAILED);
@@ -231,10 +235,24 @@ static const char* seen_by_child(void) {
   return output_of(OPTIONS(.args = SHELL("printf ${SET_AT_FORK-no}")));
 }
 
-TEST(fork_handlers_run_when_forking_is_asked_for) {
+TEST_DIFFERS(fork_handlers_run_when_forking_is_asked_for, "libuv has no such setting") {
   OK(setenv("GYRE_SPAWN", " Fork\r", 1));
   STREQ(seen_by_child(), "yes");
   EQ(status_of(OPTIONS(.args = ARGS("./absent"))), UV_ENOENT);
+}
+
+static int forks;
+
+static void count_fork(void) {
+  forks++;
+}
+
+TEST(fork_handlers_run_when_the_user_or_group_is_set) {
+  OK(pthread_atfork(count_fork, NULL, NULL));
+  EQ(status_of(OPTIONS(.args = ARGS("true"), .flags = UV_PROCESS_SETUID, .uid = getuid())), 0);
+  EQ(forks, 1);
+  EQ(status_of(OPTIONS(.args = ARGS("true"), .flags = UV_PROCESS_SETGID, .gid = getgid())), 0);
+  EQ(forks, 2);
 }
 
 TEST_DIFFERS(a_bad_spawn_setting_is_reported_once, "libuv has no such setting") {
@@ -246,7 +264,7 @@ TEST_DIFFERS(a_bad_spawn_setting_is_reported_once, "libuv has no such setting") 
   const char* seen = seen_by_child();
   dup2(saved, 2);
   EQ(status, 0);
-  STREQ(seen, "no");
+  STREQ(seen, is_plain() ? "yes" : "no");
   CHECK(pread(log, message, sizeof(message) - 1, 0) > 0);
   CHECK(strstr(message, "GYRE_SPAWN") != NULL && strstr(message, "spoon") != NULL);
   STREQ(strchr(message, '\n'), "\n");
@@ -279,4 +297,29 @@ TEST(a_busy_parent_spawns_without_its_handlers_running_in_children) {
   for (int i = 0; i < 300; i++) EQ(status_of(OPTIONS(.args = ARGS("/bin/true"))), 0);
   finished = 1;
   OK(uv_thread_join(&thread));
+}
+
+static void spawn_for_ever(void) {
+  alarm(TEST_WATCHDOG_SECONDS);
+  OK(setpgid(0, 0));
+  for (;;) EQ(status_of(OPTIONS(.args = ARGS("true"))), 0);
+}
+
+/* A shell takes the terminal back only once the job reports that it has stopped. */
+TEST_DIFFERS(ctrl_z_stops_a_program_in_the_middle_of_a_spawn, "libuv 1.53 can hang") {
+  int status;
+  signal(SIGTSTP, SIG_DFL);
+  pid_t job = fork();
+  CHECK(job >= 0);
+  if (job == 0) spawn_for_ever();
+  OK(setpgid(job, job));
+  for (int i = 0; i < 150; i++) {
+    usleep(1000 + i * 37 % 1000);
+    OK(kill(-job, SIGTSTP));
+    EQ(waitpid(job, &status, WUNTRACED), job);
+    CHECK(WIFSTOPPED(status));
+    OK(kill(-job, SIGCONT));
+  }
+  OK(kill(-job, SIGKILL));
+  EQ(WTERMSIG(wait_status(job)), SIGKILL);
 }

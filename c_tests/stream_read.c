@@ -239,3 +239,13 @@ TEST_DIFFERS(a_restarted_stream_waits_for_the_next_poll, "libuv's stays register
   close(peer);
   close(other_peer);
 }
+
+TEST(the_end_clears_the_callbacks) {
+  static uv_pipe_t stream;
+  OK(close(open_with_peer(&stream, 0)));
+  OK(uv_read_start(STREAM(&stream), lend_buffer, mark_read));
+  CHECK(stream.read_cb == mark_read);
+  run_loop();
+  STREQ(trace(), "read:EOF");
+  CHECK(stream.read_cb == NULL && stream.alloc_cb == NULL);
+}

@@ -288,3 +288,16 @@ TEST(a_stream_without_a_descriptor_refuses_everything) {
   run_loop();
   STREQ(trace(), "");
 }
+
+TEST(sizes_and_counts_that_look_negative_are_refused) {
+  static uv_pipe_t stream;
+  uv_write_t write;
+  uv_buf_t huge[] = {{"x", 1u << 30}, {"x", 1u << 30}};
+  int peer = open_with_peer(&stream, 0);
+  EQ(uv_write(&write, STREAM(&stream), huge, COUNT(huge), NULL), UV_EINVAL);
+  EQ(uv_try_write(STREAM(&stream), huge, COUNT(huge)), UV_EINVAL);
+  EQ(uv_write(&write, STREAM(&stream), huge, -1, NULL), UV_EINVAL);
+  EQ(uv_write(&write, STREAM(&stream), huge, 0, NULL), UV_EINVAL);
+  EQ(uv_stream_get_write_queue_size(STREAM(&stream)), 0);
+  close(peer);
+}

@@ -139,3 +139,15 @@ TEST(flags_may_be_copied_between_handles) {
   RUN_UNTIL(traced("copy"));
   close(client);
 }
+
+TEST_DIFFERS(a_keepalive_delay_set_before_the_socket_exists_is_kept, "libuv takes a minute instead") {
+  static uv_tcp_t early;
+  struct sockaddr_in address = any_loopback_port();
+  int idle;
+  socklen_t size = sizeof(idle);
+  init_tcp(&early, "early");
+  OK(uv_tcp_keepalive(&early, 1, 7));
+  OK(uv_tcp_bind(&early, ADDRESS(&address), 0));
+  OK(getsockopt(descriptor_of(&early), IPPROTO_TCP, TCP_KEEPIDLE, &idle, &size));
+  EQ(idle, 7);
+}

@@ -2,6 +2,7 @@
 #include <pty.h>
 #include <sys/ioctl.h>
 
+#include "interpose.h"
 #include "child.h"
 
 enum { BLOCKING_WRITES = 0x100000 };
@@ -220,4 +221,24 @@ TEST(virtual_terminal_state_is_a_windows_matter) {
   uv_tty_vtermstate_t state;
   uv_tty_set_vterm_state(UV_TTY_SUPPORTED);
   EQ(uv_tty_get_vterm_state(&state), UV_ENOTSUP);
+}
+
+INTERPOSE(int, tcsetattr, int fd, int when, const struct termios* mode) {
+  EQ(when, TCSANOW);
+  return real_tcsetattr(fd, when, mode);
+}
+
+/* Draining would wait for ever if nobody read the other side. */
+TEST(setting_a_mode_does_not_wait_for_output_to_drain) {
+  static uv_tty_t unread;
+  struct termios mode;
+  int near, far;
+  OK(openpty(&far, &near, NULL, NULL, NULL));
+  OK(uv_tty_init(test_loop(), &unread, near, 0));
+  EQ(write(near, "unread", 6), 6);
+  OK(uv_tty_set_mode(&unread, UV_TTY_MODE_RAW));
+  OK(tcgetattr(near, &mode));
+  EQ(mode.c_lflag & ICANON, 0);
+  uv_close(HANDLE(&unread), NULL);
+  close(near), close(far);
 }

@@ -217,7 +217,7 @@ TEST(a_socket_travels_through_an_ipc_pipe) {
   STREQ(trace(), "<shared> drained");
 }
 
-TEST(closing_does_not_spare_a_standard_descriptor) {
+TEST_DIFFERS(closing_does_not_spare_a_standard_descriptor, "libuv aborts if it was built with assertions") {
   int input = dup(STDIN_FILENO);
   OK(uv_udp_init(test_loop(), &a.udp));
   OK(close(STDIN_FILENO));

@@ -214,3 +214,13 @@ TEST(an_adopted_unix_socket_sends_to_a_path) {
   await_datagrams(1);
   STREQ(trace(), "sent <x> drained");
 }
+
+TEST(sizes_and_counts_that_look_negative_are_refused) {
+  uv_udp_send_t request;
+  uv_buf_t huge[] = {{"x", 1u << 30}, {"x", 1u << 30}};
+  set_up();
+  EQ(uv_udp_send(&request, &sender.udp, huge, -1, &receiver.address, NULL), UV_EINVAL);
+  EQ(uv_udp_try_send(&sender.udp, huge, -1, &receiver.address), UV_EINVAL);
+  EQ(uv_udp_try_send(&sender.udp, huge, COUNT(huge), &receiver.address), UV_EINVAL);
+  EQ(sender.udp.send_queue_count, 0);
+}

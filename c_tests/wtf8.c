@@ -43,7 +43,7 @@ TEST_DIFFERS(a_cut_in_the_first_character_reports_the_exact_need, "libuv counts 
   EQ(length, 3);
 }
 
-TEST(the_room_may_be_given_as_unlimited) {
+TEST_DIFFERS(the_room_may_be_given_as_unlimited, "libuv aborts if it was built with assertions") {
   char space[sizeof(BYTES)], *text = space;
   uint16_t units[COUNT(UNITS)];
   size_t length = SIZE_MAX;

@@ -1,16 +1,21 @@
 # Seeded random API sequences, compared between our library and the real libuv.
 
 SEQUENCES ?= 100000
+DIFFERENTIAL_SOURCES := $(wildcard c_tests/differential/*.[ch])
+DIFFERENTIAL_CC = $(CC) -O1 -g -D_GNU_SOURCE $(WARNINGS) $(filter %.c,$^) -o $@ -ldl
 
-# No run path: the comparison chooses the library.
-$(BUILD)/tests/differential: $(wildcard c_tests/differential/*.[ch]) $(HEADERS) | $(LIBRARY)
+$(BUILD)/tests/differential: $(DIFFERENTIAL_SOURCES) $(HEADERS) | $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) -O1 -g -D_GNU_SOURCE $(WARNINGS) -Iinclude $(filter %.c,$^) -L$(BUILD)/lib -luv -ldl -o $@
+	$(DIFFERENTIAL_CC) -Iinclude $(LINK_GYRE)
+
+$(BUILD)/tests/differential-libuv: $(DIFFERENTIAL_SOURCES) | libuv
+	@mkdir -p $(@D)
+	$(DIFFERENTIAL_CC) $(ON_LIBUV)
 
 .PHONY: differential test-differential
 
 test-programs: test-differential
 test-differential: SEQUENCES = 3000
 
-differential test-differential: $(BUILD)/tests/differential $(LIBRARY) reference
-	@c_tests/differential/compare $< $(REFERENCE)/lib $(BUILD)/lib $(SEQUENCES)
+differential test-differential: $(BUILD)/tests/differential-libuv $(BUILD)/tests/differential
+	@c_tests/differential/compare $^ $(SEQUENCES)

@@ -1,7 +1,7 @@
 # The C tests under memory checkers and on a second architecture, and the long forms of the load and
 # fuzz tests. docs/reliability.md says what each shows.
 
-.PHONY: test-asan test-tsan test-valgrind test-aarch64 load soak fuzz
+.PHONY: test-asan test-tsan test-sanitized-program test-valgrind test-aarch64 load soak fuzz
 
 HOST_TARGET = $(shell rustc --print host-tuple)
 
@@ -33,7 +33,7 @@ $(CONDA_RUST)/bin/rustc:
 	  rust=1.94 rust-src=1.94 rust-std-$(CROSS_TARGET)=1.94
 
 # The programs in which threads meet inside the library.
-THREADED_TOPICS := async pool gyre_pool load_jobs fs_data fs_lifecycle fs_poll dns random
+THREADED_TOPICS := async pool pool_callers gyre_pool load_jobs fs_data fs_lifecycle fs_poll dns random
 
 # The standard library is rebuilt, or its locks would be invisible. GCC's runtime has no hooks for
 # memcpy and its kin, but intercepts the functions themselves; it also needs addresses not randomised.
@@ -45,12 +45,21 @@ test-tsan: | $(CONDA_RUST)/bin/rustc
 	  CFLAGS=-fsanitize=thread LDFLAGS=-fsanitize=thread TOPICS="$(THREADED_TOPICS)" \
 	  RUNNER="c_tests/modes/run tsan setarch -R"
 
+# Users build their own program with ThreadSanitizer, and not this library.
+$(BUILD)/tests/sanitized_threads: c_tests/sanitized/threads.c $(HARNESS) $(HEADERS) | $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) -fsanitize=thread $(TEST_FLAGS) -Iinclude $< c_tests/harness/test.c -o $@ $(LINK_GYRE)
+
+test-programs: test-sanitized-program
+test-sanitized-program: $(BUILD)/tests/sanitized_threads
+	@TSAN_OPTIONS=atexit_sleep_ms=0 setarch -R $<
+
 # qemu answers /proc/self/exe with the path that it was given, so that must be absolute.
-test-aarch64: reference | $(CONDA_RUST)/bin/rustc
+test-aarch64: libuv | $(CONDA_RUST)/bin/rustc
 	@programs/apt-install gcc-$(CROSS) g++-$(CROSS) libc6-dev-arm64-cross qemu-user
 	@mkdir -p $(BUILD)/aarch64
 	CC=$(CROSS)-gcc RUNNER="$(EMULATOR)" \
-	  c_tests/abi/measure c_tests/abi/uv-x86_64.tsv $(REFERENCE)/include/uv.h >$(BUILD)/aarch64/uv.tsv
+	  c_tests/abi/measure c_tests/abi/uv-x86_64.tsv $(LIBUV)/include/uv.h >$(BUILD)/aarch64/uv.tsv
 	+@$(MAKE_WITH_CONDA_RUST) test-abi test-c BUILD=$(abspath $(BUILD))/aarch64 PROFILE=dev \
 	  TARGET=$(CROSS_TARGET) UV_ABI=$(BUILD)/aarch64/uv.tsv \
 	  CC=$(CROSS)-gcc CXX=$(CROSS)-g++ NM=$(CROSS)-nm OBJCOPY=$(CROSS)-objcopy \

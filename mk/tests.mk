@@ -1,6 +1,6 @@
 # The C tests, the Rust unit tests, and the check that the committed headers are current.
 
-.PHONY: test-c test-one-core test-rust test-headers lint
+.PHONY: test-c test-plain test-one-core test-rust test-headers lint
 
 HARNESS := $(wildcard c_tests/harness/*)
 TEST_FLAGS := -D_GNU_SOURCE -O1 -g $(WARNINGS) -Ic_tests/harness
@@ -9,12 +9,17 @@ TEST_FLAGS := -D_GNU_SOURCE -O1 -g $(WARNINGS) -Ic_tests/harness
 TOPICS ?= $(basename $(notdir $(C_TEST_SOURCES)))
 C_TESTS := $(TOPICS:%=$(BUILD)/c_tests/%)
 
-test: test-headers test-rust test-c test-one-core
+test: test-headers test-rust test-c test-plain test-one-core
 
 # RUNNER, such as valgrind or qemu, wraps each program.
 RUN_EACH = @failed=0; for program in $^; do $(RUNNER) $$program || failed=1; done; exit $$failed
 
 test-c: $(C_TESTS)
+	$(RUN_EACH)
+
+# GYRE_PLAIN=1 turns every shortcut off.
+test-plain: RUNNER = env GYRE_PLAIN=1
+test-plain: $(C_TESTS)
 	$(RUN_EACH)
 
 # The pool waits differently on a single core.
