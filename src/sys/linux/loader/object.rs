@@ -28,6 +28,9 @@ struct Dynamic {
     value: usize,
 }
 
+#[repr(C, packed)]
+struct Unaligned<T>(T);
+
 /// Every object in the order of loading, so the executable first, and [`load_count`].
 pub fn objects() -> (Vec<Object>, u64) {
     unsafe extern "C" fn collect(info: *mut libc::dl_phdr_info, _size: usize, all: *mut c_void) -> c_int {
@@ -99,7 +102,7 @@ impl Object {
 
     /// Stops the loader from offering this object to whatever asks for its soname from now on.
     pub fn forget_soname(&self) -> Result<()> {
-        self.soname().map_or(Ok(()), |name| self.write(&[(name.as_ptr() as usize, b'-')]))
+        self.value(DT_SONAME).map_or(Ok(()), |offset| self.write(&[(self.strings + offset, b'-')]))
     }
 
     pub fn needed(&self) -> impl Iterator<Item = &'static CStr> {
@@ -157,8 +160,11 @@ impl Object {
             let mut on_page = values.iter().filter(|&&(address, _)| page_of(address) == page).peekable();
             let Some(&&(first, _)) = on_page.peek() else { continue };
             let store = || {
+                // Volatile, or the optimiser drops a store that only the loader will read.
                 // SAFETY: each address is that of a `T` in one of the object's tables, and is now writable.
-                on_page.for_each(|&(address, value)| unsafe { (address as *mut T).write_unaligned(value) });
+                on_page.for_each(|&(address, value)| unsafe {
+                    (address as *mut Unaligned<T>).write_volatile(Unaligned(value))
+                });
             };
             match self.access_at(first) {
                 access if access & libc::PROT_WRITE != 0 => store(),
