@@ -58,7 +58,9 @@ def measure_command(section: Section) -> tuple[float, float]:
     build = section.gyre.parents[1]
     command = (build / "bin/gyre", "run", "--ignore-startup", build / "node/24/bin/node", "-e", BUSY_NODE)
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, env=environment(None), stdin=pipe, stdout=pipe, stderr=pipe, text=True) as gyre:
+    with subprocess.Popen(
+        command, env=environment(None), stdin=pipe, stdout=pipe, stderr=pipe, text=True
+    ) as gyre:
         assert gyre.stdin and gyre.stdout and gyre.stderr
         node = gyre.stdout.readline().strip()
         children = subprocess.check_output(("pgrep", "--parent", str(gyre.pid)), text=True).split()
@@ -89,7 +91,9 @@ def fill(section: Section) -> None:
         "monitor:http_hello_gyre_run": partial(under_gyre_run, section.gyre.parents[1] / "bin/gyre", hello),
     }
     command_figures = cache(partial(measure_command, section))
-    for name in section.begin([*ways, MEMORY, COMMAND_CPU, COMMAND_MEMORY], f"{'case':32}{'cost':>11} (most)"):
+    for name in section.begin(
+        [*ways, MEMORY, COMMAND_CPU, COMMAND_MEMORY], f"{'case':32}{'cost':>11} (most)"
+    ):
         if name == MEMORY:
             memory_row(section)
         elif name == COMMAND_CPU:

@@ -105,7 +105,9 @@ pub fn folded(stack: &[Arc<Frame>], most: usize) -> Vec<String> {
         Some(package) => format!("calling {} of {package}", frame.function),
         None => format!("calling {}", frame.function),
     });
-    let mut packages = Vec::from_iter(others.iter().filter_map(|frame| package(frame)));
+    // Compiled frames are mostly those of the loop's own binding, such as uvloop, which are in every stack.
+    let interpreted = others.iter().filter(|frame| frame.language != Language::Native);
+    let mut packages = Vec::from_iter(interpreted.filter_map(|frame| package(frame)));
     packages.sort_unstable();
     packages.dedup();
     packages.truncate(3);

@@ -53,6 +53,8 @@ fn why_missing(program: &OsStr) -> Option<&'static str> {
         Some("It exists, so its interpreter is missing, or its first line ends in a carriage return")
     } else if Path::new(program).is_file() {
         Some("It is in this folder but not on PATH, so put ./ or its interpreter before it")
+    } else if program.to_str().is_some_and(|word| humantime::parse_duration(word).is_ok()) {
+        Some("If it is for --ignore-startup, join the two with =")
     } else if program.as_encoded_bytes().iter().any(|byte| b" =".contains(byte)) {
         Some("No shell reads it, so give arguments as separate words, and set variables before gyre")
     } else {
@@ -93,6 +95,7 @@ impl Child {
             }
             was_told_to_stop |= STOPPING.contains(&signal.number);
             if signal.number == SIGCONT {
+                self.continue_collector();
                 was_told_to_stop = false;
             } else if let Some(number) = stopped_by.filter(|_| should_stop || was_told_to_stop) {
                 was_told_to_stop = false;
@@ -115,9 +118,17 @@ impl Child {
         }
     }
 
+    /// SIGSTOP to the whole group stops it too, and whoever sent that may continue only us.
+    fn continue_collector(&self) {
+        self.collector.inspect(|&collector| {
+            _ = rustix::process::kill_process(collector, rustix::process::Signal::CONT)
+        });
+    }
+
     /// Its status, unless it failed.
     pub fn wait_for_collector(self) -> Option<u8> {
         let collector = self.collector?;
+        self.continue_collector();
         let (_, status) = retry_on_intr(|| waitpid(Some(collector), WaitOptions::empty())).ok()??;
         let status = ExitStatus::from_raw(status.as_raw());
         let code = [0, STALLED, FAILED].into_iter().find(|&it| status.code() == Some(it.into()));

@@ -48,6 +48,7 @@ fn what_cannot_start_gets_a_message_and_a_status() {
         (&["--stall", "100", "true"], 2, "unit"),
         (&["--stal", "1s", "true"], 2, "a similar argument exists: '--stall'"),
         (&["Cargo.toml"], 127, "It is in this folder but not on PATH"),
+        (&["--ignore-startup", "5s", "true"], 127, "join the two with ="),
         (&["echo hello"], 127, "give arguments as separate words"),
         (&["NAME=value", "true"], 127, "set variables before gyre"),
         (&[], 2, "Usage: gyre run"),

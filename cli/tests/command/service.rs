@@ -75,6 +75,34 @@ fn watch_has_a_threshold_of_its_own_and_reports_when_told_to_stop() {
     assert_eq!(status.code(), Some(123));
 }
 
+/// In a namespace of its own, so that it can find no process but this test's.
+#[test]
+fn watch_without_a_pid_finds_what_starts_later() {
+    let Some(words) = unshare("--pid --mount-proc") else { return };
+    let script = r#""$0" watch --all-warnings & read -r _; for _ in 1 2; do GYRE_MONITOR=1 "$1" stuck; done
+        kill $!; wait $!"#;
+    let mut command = Command::new(words[0]);
+    let mut running = Running::start(
+        command.args(&words[1..]).args(["sh", "-c", script]).arg(built("bin/gyre")).arg(subject()),
+    );
+    running.line_with(&["watching every monitored process; no loop is running yet"]);
+    for _ in 0..2 {
+        running.type_in("\n");
+        running.line_with(&["    block_on_input"]);
+    }
+    let (status, output) = running.finish();
+    assert!(status.success(), "{output}");
+    assert_has(&output, "2 loops in");
+}
+
+#[test]
+fn a_collector_that_was_stopped_still_reports() {
+    let mut running = run_subject(&[], "idling");
+    let program = running.ready_pid();
+    children(running.pid()).into_iter().filter(|&it| it != program).for_each(|it| signal(it, Signal::STOP));
+    assert_has(&running.finish().1, "1 loop in");
+}
+
 #[test]
 fn a_program_that_drops_root_is_followed() {
     if !geteuid().is_root() {
