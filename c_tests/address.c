@@ -47,8 +47,14 @@ TEST(malformed_addresses_are_refused_and_write_nothing) {
 }
 
 TEST(socket_addresses_are_filled_in_whole) {
-  struct sockaddr_in four, want_four = {AF_INET, htons(80), {htonl(INADDR_LOOPBACK)}, {0}};
-  struct sockaddr_in6 six, want_six = {AF_INET6, htons(65535), 0, IN6ADDR_LOOPBACK_INIT, 0};
+  struct sockaddr_in four, want_four = {.sin_family = AF_INET, .sin_port = htons(80)};
+  struct sockaddr_in6 six, want_six = {.sin6_family = AF_INET6, .sin6_port = htons(65535)};
+  want_four.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  want_six.sin6_addr = in6addr_loopback;
+#ifdef SIN6_LEN
+  want_four.sin_len = sizeof(want_four);
+  want_six.sin6_len = sizeof(want_six);
+#endif
   memset(&four, 0xff, sizeof(four));
   memset(&six, 0xff, sizeof(six));
   OK(uv_ip4_addr("127.0.0.1", 65536 + 80, &four));

@@ -61,10 +61,12 @@ TEST(an_empty_environment_has_no_items) {
   check_no_variables();
 }
 
+#ifdef __linux__
 TEST_DIFFERS(a_cleared_environment_has_no_items, "libuv crashes") {
   OK(clearenv());
   check_no_variables();
 }
+#endif
 
 TEST(home_comes_from_the_environment_then_the_user_database) {
   OK(setenv("HOME", "/h\xf6me/", 1));
@@ -77,6 +79,7 @@ TEST(home_comes_from_the_environment_then_the_user_database) {
   check_sized_text(uv_os_homedir, user->pw_dir);
 }
 
+#ifdef __linux__
 TEST(four_variables_name_the_temporary_folder) {
   const char* weakest_first[] = {"TEMPDIR", "TEMP", "TMP", "TMPDIR"};
   OK(clearenv());
@@ -88,6 +91,7 @@ TEST(four_variables_name_the_temporary_folder) {
   OK(setenv("TMPDIR", "/", 1));
   check_sized_text(uv_os_tmpdir, "/");
 }
+#endif
 
 TEST(the_temporary_folders_last_slash_needs_room_but_is_dropped) {
   char buffer[4];

@@ -132,6 +132,7 @@ TEST(interrupted_write_loses_and_repeats_nothing) {
   OK(close(channel[1]));
 }
 
+#ifdef __linux__
 TEST(signal_ends_a_blocked_read) {
   struct sigaction without_restart = {.sa_handler = on_signal};
   struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1};
@@ -146,3 +147,4 @@ TEST(signal_ends_a_blocked_read) {
   OK(close(channel[0]));
   OK(close(channel[1]));
 }
+#endif

@@ -39,6 +39,7 @@ TEST_DIFFERS(each_watcher_of_a_file_gets_the_name_it_gave, "libuv gives all the 
   STREQ(events_so_far(), "file:c alias:c");
 }
 
+#ifdef __linux__
 TEST(watchers_of_one_path_stop_separately) {
   watch(&watcher, record_event, ".", 0);
   watch(&other, record_event, ".", 0);
@@ -51,6 +52,7 @@ TEST(watchers_of_one_path_stop_separately) {
   uv_close(HANDLE(&other), NULL);
   EQ(kernel_watches(), 0);
 }
+#endif
 
 static void close_both(uv_fs_event_t* handle, const char* name, int events, int status) {
   record_event(handle, name, events, status);
@@ -93,6 +95,7 @@ TEST(watcher_restarted_in_its_callback_misses_nothing) {
   STREQ(reported, "first:r second:r meanwhile:r");
 }
 
+#ifdef __linux__
 static void move_to_folder(uv_fs_event_t* handle, const char* name, int events, int status) {
   record_event(handle, name, events, status);
   OK(uv_fs_event_stop(handle));
@@ -107,6 +110,7 @@ TEST(watcher_moved_in_its_callback_leaves_the_old_path) {
   STREQ(events_so_far(), "first:r");
   EQ(kernel_watches(), 1);
 }
+#endif
 
 static void run_loop_again(uv_fs_event_t* handle, const char* name, int events, int status) {
   record_event(handle, name, events, status);
@@ -158,6 +162,7 @@ TEST(unreferenced_watcher_lets_the_loop_end) {
   run_loop();
 }
 
+#ifdef __linux__
 TEST_DIFFERS(lost_events_are_announced_to_every_watcher, "libuv drops them silently") {
   OK(mkdir("quiet", 0700));
   watch(&watcher, record_unless_filler, ".", 0);
@@ -168,6 +173,7 @@ TEST_DIFFERS(lost_events_are_announced_to_every_watcher, "libuv drops them silen
   create_file("after");
   STREQ(events_so_far(), "after:r");
 }
+#endif
 
 TEST(parent_and_child_both_watch_after_a_fork) {
   int status;
@@ -201,6 +207,7 @@ TEST_DIFFERS(a_fork_survives_a_watched_path_that_has_gone, "libuv's uv_loop_fork
 }
 
 enum { CROWD = 50000 };
+#ifdef __linux__
 static int restarts;
 
 static void restart_in_the_crowd(uv_fs_event_t* handle, const char* name, int events, int status) {
@@ -224,3 +231,4 @@ TEST(a_crowd_of_watchers_can_restart_in_their_callbacks) {
   for (int i = 0; i < CROWD; i++) OK(uv_fs_event_stop(&crowd[i]));
   EQ(kernel_watches(), 0);
 }
+#endif

@@ -1,9 +1,12 @@
 /* File status, permissions, owners and times. */
 #include <errno.h>
 #include <math.h>
+#ifdef __linux__
 #include <sys/statfs.h>
+#endif
 
 #include "fs_request.h"
+#ifdef __linux__
 #include "seccomp.h"
 
 static void check_status_is_of(const char* path) {
@@ -51,6 +54,7 @@ TEST(status_works_in_a_sandbox_that_refuses_statx) {
   EQ(req.statbuf.st_birthtim.tv_nsec, req.statbuf.st_ctim.tv_nsec);
   EQ(FS(stat, "link"), UV_ENOENT);
 }
+#endif
 
 FS_TEST(failed_status_has_no_pointer) {
   EQ(FS(stat, "missing"), UV_ENOENT);
@@ -65,6 +69,7 @@ FS_TEST_DIFFERS(no_negative_descriptor_has_a_status, "libuv takes -100 for the w
   EQ(FS(fstat, AT_FDCWD), UV_EBADF);
 }
 
+#ifdef __linux__
 FS_TEST(file_system_status_matches_the_system) {
   struct statfs want;
   OK(statfs(".", &want));
@@ -76,6 +81,7 @@ FS_TEST(file_system_status_matches_the_system) {
   EQ(got->f_blocks, want.f_blocks);
   CHECK(got->f_bavail <= got->f_bfree && got->f_bfree <= got->f_blocks);
 }
+#endif
 
 FS_TEST(permissions_change) {
   int fd = open_file("file", O_RDWR | O_CREAT);
@@ -113,6 +119,7 @@ FS_TEST(owners_change) {
   OK(close(fd));
 }
 
+#ifdef __linux__
 static int64_t nanoseconds(struct timespec time) {
   return time.tv_sec * 1000000000 + time.tv_nsec;
 }
@@ -133,3 +140,4 @@ FS_TEST(times_change) {
   EQ(FS(utime, "missing", 0, 0), UV_ENOENT);
   OK(close(fd));
 }
+#endif

@@ -165,6 +165,7 @@ TEST(clocks_refuse_bad_arguments) {
   EQ(uv_gettimeofday(NULL), UV_EINVAL);
 }
 
+#ifdef __linux__
 static volatile sig_atomic_t interruptions;
 
 static void count_interruption(int number) {
@@ -184,6 +185,7 @@ TEST(signals_do_not_shorten_a_sleep) {
   CHECK(interruptions > 0);
   OK(timer_delete(timer));
 }
+#endif
 
 TEST(memory_figures_are_ordered) {
   EQ(uv_get_total_memory(), (uint64_t) sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));

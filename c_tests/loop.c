@@ -197,6 +197,7 @@ TEST(configure_checks_its_option) {
   OK(uv_loop_configure(test_loop(), UV_LOOP_USE_IO_URING_SQPOLL));
 }
 
+#ifdef __linux__
 static volatile sig_atomic_t profiled;
 
 static void note_signal(int number) {
@@ -253,6 +254,7 @@ TEST(signals_do_not_cut_a_wait_short) {
   OK(timer_delete(interrupter));
   EQ(profiled, SIGUSR1);
 }
+#endif
 
 static void take_a_while(uv_timer_t* due) {
   (void) due;

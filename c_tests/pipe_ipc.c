@@ -1,6 +1,6 @@
 /* Passing handles over IPC pipes. */
 #include <fcntl.h>
-#include <pty.h>
+#include "openpty.h"
 
 #include "streams.h"
 

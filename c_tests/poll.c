@@ -1,6 +1,8 @@
 /* Watching the caller's descriptors. */
 #include <fcntl.h>
+#ifdef __linux__
 #include <sys/epoll.h>
+#endif
 
 #include "streams.h"
 
@@ -118,6 +120,7 @@ TEST(stopping_drops_an_event_already_collected) {
   close_watched();
 }
 
+#ifdef __linux__
 static void reuse_the_others_number(uv_poll_t* poll, int status, int events) {
   static uv_poll_t successor;
   uv_poll_t* victim = poll == &watcher ? &other : &watcher;
@@ -156,6 +159,7 @@ TEST(a_descriptor_may_leave_the_backend_behind_the_loops_back) {
   OK(epoll_ctl(uv_backend_fd(test_loop()), EPOLL_CTL_DEL, ends[0], NULL));
   close_watched();
 }
+#endif
 
 TEST(a_stopped_descriptor_may_be_closed_while_a_copy_lives) {
   static uv_timer_t timer;

@@ -4,7 +4,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#ifdef __linux__
 #include <sys/prctl.h>
+#endif
 #include <sys/resource.h>
 
 #include "child.h"
@@ -124,6 +126,7 @@ TEST(a_failed_program_leaves_a_handle_to_close_and_bad_stdio_does_not) {
   EQ(handle_count(), 1);
 }
 
+#ifdef __linux__
 HELPER(print_signal_state) {
   sigset_t blocked;
   OK(sigprocmask(SIG_BLOCK, NULL, &blocked));
@@ -143,6 +146,7 @@ TEST(a_child_starts_with_no_signal_blocked_or_ignored) {
   CHECK(sigismember(&blocked, SIGTERM) && !sigismember(&blocked, SIGINT));
   CHECK(signal(SIGPIPE, SIG_DFL) == SIG_IGN);
 }
+#endif
 
 HELPER(leads_session) {
   return getsid(0) == getpid();
@@ -153,6 +157,7 @@ TEST(a_detached_child_leads_a_session) {
   EQ(status_of(OPTIONS(.args = SELF("leads_session"), .flags = UV_PROCESS_DETACHED)), 1);
 }
 
+#ifdef __linux__
 TEST(a_child_can_run_as_another_user) {
   if (geteuid() != 0) skip("root");
   STREQ(output_of(OPTIONS(.args = SHELL("id -u; id -G"), .cwd = "/", .uid = NOBODY, .gid = NOBODY - 1,
@@ -161,6 +166,7 @@ TEST(a_child_can_run_as_another_user) {
   EQ(geteuid(), 0);
   EQ(prctl(PR_GET_DUMPABLE), 1);
 }
+#endif
 
 TEST(changing_user_takes_privilege) {
   if (geteuid() == 0) OK(setgid(NOBODY)), OK(setuid(NOBODY));
@@ -168,6 +174,7 @@ TEST(changing_user_takes_privilege) {
   EQ(status_of(OPTIONS(.args = ARGS("/bin/true"), .gid = 0, .flags = UV_PROCESS_SETGID)), UV_EPERM);
 }
 
+#ifdef __linux__
 TEST(only_spawned_children_with_open_handles_are_reaped) {
   pid_t foreign = fork();
   if (foreign == 0) _exit(3);
@@ -181,6 +188,7 @@ TEST(only_spawned_children_with_open_handles_are_reaped) {
   EQ(WEXITSTATUS(wait_status(foreign)), 3);
   EQ(WEXITSTATUS(wait_status(abandoned)), 4);
 }
+#endif
 
 TEST(children_that_end_together_are_all_reported) {
   static struct child children[40];
@@ -206,6 +214,7 @@ TEST(output_is_read_before_the_exit_is_reported) {
   EQ(child.exits, 1);
 }
 
+#ifdef __linux__
 static long page_faults(void) {
   struct rusage usage;
   OK(getrusage(RUSAGE_SELF, &usage));
@@ -224,6 +233,7 @@ TEST(spawning_leaves_the_heap_alone) {
   memset(heap, 2, size);
   CHECK(page_faults() - before < 500);
 }
+#endif
 
 static void prepare_child(void) {
   OK(uv_loop_fork(test_loop()));
@@ -299,6 +309,7 @@ TEST(a_busy_parent_spawns_without_its_handlers_running_in_children) {
   OK(uv_thread_join(&thread));
 }
 
+#ifdef __linux__
 static void spawn_for_ever(void) {
   alarm(TEST_WATCHDOG_SECONDS);
   OK(setpgid(0, 0));
@@ -323,3 +334,4 @@ TEST_DIFFERS(ctrl_z_stops_a_program_in_the_middle_of_a_spawn, "libuv 1.53 can ha
   OK(kill(-job, SIGKILL));
   EQ(WTERMSIG(wait_status(job)), SIGKILL);
 }
+#endif

@@ -1,6 +1,6 @@
 /* The descriptors that a child is given. */
 #include <poll.h>
-#include <pty.h>
+#include "openpty.h"
 #include <sys/resource.h>
 
 #include "child.h"
@@ -158,6 +158,7 @@ TEST(inheritance_can_be_disabled) {
 /* O_NONBLOCK is 04000. */
 #define FAIL_IF_INPUT_IS_NONBLOCKING "exit $(($(sed -n 's/^flags://p' /proc/self/fdinfo/0) & 04000 ? 1 : 0))"
 
+#ifdef __linux__
 static void lend(uv_stdio_container_t input) {
   OK(status_of(OPTIONS(.args = SHELL(FAIL_IF_INPUT_IS_NONBLOCKING), .stdio = &input, .stdio_count = 1)));
 }
@@ -217,9 +218,11 @@ static void expect_reads_not_to_block(int fd, int peer) {
   STREQ(trace(), "byte");
   close(peer);
 }
+#endif
 
 #define BLOCKS "libuv blocks the loop"
 
+#ifdef __linux__
 static int ends[2];
 
 TEST_DIFFERS(writes_to_a_lent_socket_do_not_block, BLOCKS) {
@@ -246,6 +249,7 @@ TEST_DIFFERS(reads_from_a_lent_terminal_do_not_block, BLOCKS) {
   if (openpty(&ends[0], &ends[1], NULL, NULL, NULL) != 0) skip("a pseudo-terminal");
   expect_reads_not_to_block(ends[1], ends[0]);
 }
+#endif
 
 HELPER(look_for_hang_up) {
   struct pollfd input = {.fd = 0, .events = POLLIN};
@@ -261,6 +265,7 @@ TEST(a_child_sees_that_the_writers_of_a_fifo_have_left) {
   OK(close(reader));
 }
 
+#ifdef __linux__
 static void open_pipe_that_cannot_be_reopened(void) {
   OK(pipe(ends));
   OK(fchmod(ends[0], 0));
@@ -299,3 +304,4 @@ TEST_DIFFERS(reads_from_a_lent_udp_socket_do_not_block, BLOCKS) {
   uv_run(test_loop(), UV_RUN_ONCE);
   STREQ(trace(), "byte");
 }
+#endif

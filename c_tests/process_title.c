@@ -1,5 +1,7 @@
 /* uv_setup_args and the process title. */
+#ifdef __linux__
 #include <sys/prctl.h>
+#endif
 
 #include "test.h"
 
@@ -56,6 +58,7 @@ TEST(the_title_needs_a_buffer_that_fits) {
   }
 }
 
+#ifdef __linux__
 TEST(the_title_shows_in_the_process_list) {
   char name[16];
   uv_setup_args(test_argc, test_argv);
@@ -64,6 +67,7 @@ TEST(the_title_shows_in_the_process_list) {
   OK(prctl(PR_GET_NAME, name));
   STREQ(name, "%s%n");
 }
+#endif
 
 TEST_DIFFERS(scattered_arguments_lend_only_their_adjacent_part, "libuv writes over what lies between them") {
   char* scattered[] = {arguments, arguments + 14, NULL};

@@ -50,6 +50,7 @@ TEST(every_signal_is_delivered_in_arrival_order) {
   STREQ(trace(), "two one one two");
 }
 
+#ifdef __linux__
 TEST(a_backlog_is_delivered_in_one_iteration) {
   init(&first, NULL);
   OK(uv_signal_start(&first, count, SIGRTMAX));
@@ -69,6 +70,7 @@ TEST(signals_that_cannot_be_watched_are_refused) {
   }
   OK(uv_signal_stop(&first));
 }
+#endif
 
 TEST_DIFFERS(a_null_callback_or_closing_handle_is_refused, "libuv crashes later") {
   init(&first, NULL);

@@ -1,5 +1,7 @@
 /* Reading from streams. */
+#ifdef __linux__
 #include <sys/epoll.h>
+#endif
 
 #include "streams.h"
 
@@ -188,6 +190,7 @@ TEST(run_nests_in_a_read_callback) {
   close(peer);
 }
 
+#ifdef __linux__
 TEST(a_stream_may_leave_the_backend_before_closing) {
   int peer = start_reading(lend_buffer, mark_read);
   step();
@@ -201,6 +204,7 @@ TEST(a_stream_may_leave_the_backend_before_closing) {
   STREQ(trace(), "pipe:closed again");
   close(peer);
 }
+#endif
 
 TEST(start_checks_the_stream_and_the_callbacks) {
   static uv_tcp_t unconnected;

@@ -2,7 +2,9 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#ifdef __linux__
 #include "interpose.h"
+#endif
 #include "network.h"
 #include "streams.h"
 
@@ -211,6 +213,7 @@ TEST(a_failed_accept_keeps_listening) {
   close(late);
 }
 
+#ifdef __linux__
 static int accept_error;
 
 INTERPOSE(int, accept4, int listener, __SOCKADDR_ARG address, socklen_t* size, int flags) {
@@ -228,6 +231,7 @@ TEST(a_moment_without_memory_costs_no_client) {
   OK(accept_error);
   close(peer);
 }
+#endif
 
 TEST_DIFFERS(a_client_that_gets_a_standard_number_is_closed_too, "libuv leaves it connected") {
   int peer = dial(listen_on_loopback(&server, accept_and_read)), input = dup(STDIN_FILENO);

@@ -20,7 +20,9 @@ TEST(init_ex_makes_the_socket_early) {
   EQ(uv_tcp_init_ex(test_loop(), &tcp, AF_UNIX), UV_EINVAL);
   EQ(uv_tcp_init_ex(test_loop(), &tcp, 0x100 | AF_INET), UV_EINVAL);
   OK(uv_tcp_init_ex(test_loop(), &tcp, AF_INET));
+#ifdef __linux__
   EQ(option_of(&tcp, SOL_SOCKET, SO_DOMAIN), AF_INET);
+#endif
   OK(uv_tcp_init_ex(test_loop(), &other, AF_UNSPEC));
   EQ(uv_fileno(HANDLE(&other), &descriptor), UV_EBADF);
 }

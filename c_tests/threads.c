@@ -181,6 +181,7 @@ TEST(real_time_priorities_span_the_policys_range) {
   }
 }
 
+#ifdef __linux__
 TEST(affinity_pins_a_thread) {
   static char before[CPU_SETSIZE], pinned[CPU_SETSIZE], seen[CPU_SETSIZE + 1];
   uv_thread_t self = uv_thread_self();
@@ -208,6 +209,7 @@ TEST(affinity_refuses_short_and_empty_masks) {
   EQ(uv_thread_setaffinity(&self, mask, NULL, CPU_SETSIZE - 1), UV_EINVAL);
   EQ(uv_thread_getaffinity(&self, mask, CPU_SETSIZE - 1), UV_EINVAL);
 }
+#endif
 
 static void overwrite_key(void* key) {
   CHECK(uv_key_get(key) == NULL);

@@ -1,8 +1,10 @@
 #include <errno.h>
-#include <pty.h>
+#include "openpty.h"
 #include <sys/ioctl.h>
 
+#ifdef __linux__
 #include "interpose.h"
+#endif
 #include "child.h"
 
 enum { BLOCKING_WRITES = 0x100000 };
@@ -223,10 +225,12 @@ TEST(virtual_terminal_state_is_a_windows_matter) {
   EQ(uv_tty_get_vterm_state(&state), UV_ENOTSUP);
 }
 
+#ifdef __linux__
 INTERPOSE(int, tcsetattr, int fd, int when, const struct termios* mode) {
   EQ(when, TCSANOW);
   return real_tcsetattr(fd, when, mode);
 }
+#endif
 
 /* Draining would wait for ever if nobody read the other side. */
 TEST(setting_a_mode_does_not_wait_for_output_to_drain) {

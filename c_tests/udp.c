@@ -18,7 +18,9 @@ TEST(the_socket_is_made_late_unless_a_family_is_given) {
 
   OK(uv_udp_init_ex(test_loop(), &b.udp, AF_INET | UV_UDP_RECVMMSG));
   EQ(uv_udp_using_recvmmsg(&b.udp), 1);
+#ifdef __linux__
   EQ(option_of(&b, SOL_SOCKET, SO_DOMAIN), AF_INET);
+#endif
   CHECK(fcntl(socket_of(&b), F_GETFL) & O_NONBLOCK);
   CHECK(fcntl(socket_of(&b), F_GETFD) & FD_CLOEXEC);
 }

@@ -203,7 +203,7 @@ TEST(a_full_socket_keeps_requests_in_order) {
 }
 
 TEST(an_adopted_unix_socket_sends_to_a_path) {
-  struct sockaddr_un path = {AF_UNIX, "socket"};
+  struct sockaddr_un path = {.sun_family = AF_UNIX, .sun_path = "socket"};
   uv_buf_t buffer = uv_buf_init("x", 1);
   int fd = socket(AF_UNIX, SOCK_DGRAM, 0);
   OK(bind(fd, (struct sockaddr*) &path, sizeof(path)));

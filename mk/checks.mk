@@ -1,12 +1,13 @@
 # What C programs link against: the binary interface, the exports, the headers and the static library.
 
-.PHONY: test-abi test-exports test-dialects test-static record-abi
+.PHONY: test-abi test-exports test-dialects test-static link-c-tests record-abi
 
 test: test-abi test-exports test-dialects test-static
 
-ARCHITECTURE = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
-ABI_TOOLS = CC="$(CC)" NM="$(NM)"
-UV_ABI = c_tests/abi/uv-$(ARCHITECTURE).tsv
+ARCHITECTURE = $(firstword $(subst -, ,$(MACHINE)))
+ABI_TOOLS = CC="$(CC)" NM="$(NM)" OBJDUMP="$(OBJDUMP)"
+# Only on Linux do the layouts depend on the architecture.
+UV_ABI = c_tests/abi/uv-$(SYSTEM:linux=$(ARCHITECTURE)).tsv
 GYRE_ABI := c_tests/abi/gyre.tsv
 
 test-abi: $(LIBRARY)
@@ -21,8 +22,13 @@ record-abi:
 
 EVERY_C_TEST := $(patsubst c_tests/%,$(BUILD)/c_tests/%,$(basename $(C_TEST_SOURCES)))
 
+ifeq ($(SYSTEM),linux)
 test-exports: library $(EVERY_C_TEST)
 	@$(ABI_TOOLS) c_tests/abi/exports $(BUILD)/lib c_tests/abi $(EVERY_C_TEST)
+else
+test-exports: $(LIBRARY)
+	@$(ABI_TOOLS) c_tests/abi/exports-exactly $< $(UV_ABI) $(GYRE_ABI)
+endif
 
 test-dialects: COMPILE = $(WARNINGS) -fsyntax-only -include $$header /dev/null
 test-dialects:
@@ -35,6 +41,8 @@ test-dialects:
 
 $(BUILD)/c_tests/loop_phases-static: c_tests/loop_phases.c $(BUILD)/c_tests/harness.o $(BUILD)/lib/libuv.a
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -Iinclude $^ -o $@ $(SYSTEM_LIBS)
+
+link-c-tests: $(EVERY_C_TEST) $(BUILD)/c_tests/loop_phases-static
 
 test-static: $(BUILD)/c_tests/loop_phases-static
 	@$(RUNNER) $<

@@ -1,6 +1,6 @@
 # The C tests, the Rust unit tests, and the check that the committed headers are current.
 
-.PHONY: test-c test-plain test-one-core test-rust test-headers lint
+.PHONY: test-c test-plain test-one-core test-rust test-headers lint clippy
 
 HARNESS := $(wildcard c_tests/harness/*)
 TEST_FLAGS := -D_GNU_SOURCE -O1 -g $(WARNINGS) -Ic_tests/harness
@@ -9,7 +9,7 @@ TEST_FLAGS := -D_GNU_SOURCE -O1 -g $(WARNINGS) -Ic_tests/harness
 TOPICS ?= $(basename $(notdir $(C_TEST_SOURCES)))
 C_TESTS := $(TOPICS:%=$(BUILD)/c_tests/%)
 
-test: test-headers test-rust test-c test-plain test-one-core
+test: test-headers test-rust test-c test-plain $(if $(filter linux,$(SYSTEM)),test-one-core)
 
 # RUNNER, such as valgrind or qemu, wraps each program.
 RUN_EACH = @failed=0; for program in $^; do $(RUNNER) $$program || failed=1; done; exit $$failed
@@ -27,8 +27,11 @@ test-one-core: RUNNER = taskset -c $(shell awk '/^Cpus_allowed_list/ { print $$2
 test-one-core: $(addprefix $(BUILD)/c_tests/,async pool pool_exit gyre_pool load_jobs)
 	$(RUN_EACH)
 
+# The other crates are for Linux.
+RUST_PACKAGES := $(if $(filter linux,$(SYSTEM)),--workspace,--package gyre)
+
 test-rust:
-	$(CARGO) test --locked --target-dir $(BUILD)/cargo --workspace
+	$(CARGO) test --locked --target-dir $(BUILD)/cargo $(RUST_PACKAGES)
 
 test-headers:
 	@mkdir -p $(BUILD)/include
@@ -37,9 +40,12 @@ test-headers:
 	  diff -u include/$$header $(BUILD)/include/$$header || { echo "include/ is stale: run 'make headers'"; exit 1; }; \
 	done
 
-lint:
+lint: clippy
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --locked --target-dir $(BUILD)/cargo --workspace --all-targets -- -D warnings
+
+clippy:
+	$(CARGO) clippy --locked --target-dir $(CARGO_DIRECTORY) $(TARGET:%=--target %) $(RUST_PACKAGES) --all-targets \
+	  -- -D warnings
 
 $(BUILD)/c_tests/harness.o: c_tests/harness/test.c $(HARNESS) $(HEADERS)
 	@mkdir -p $(@D)

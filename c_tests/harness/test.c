@@ -149,7 +149,7 @@ int main(int argc, char** argv) {
   int passed = 0, failed = 0, skipped = 0;
   test_argc = argc;
   test_argv = argv;
-  CHECK(readlink("/proc/self/exe", program, sizeof(program) - 1) > 0);
+  find_program(program);
   if (argc >= 3 && strcmp(argv[1], "--helper") == 0) return run_helper(argv[2]);
 
   for (const struct test* test = tests; test < tests + test_count; test++) {

@@ -18,7 +18,11 @@
 #include <unistd.h>
 #include <uv.h>
 
+#ifdef __linux__
 #include "musl.h"
+#else
+#include "systems.h"
+#endif
 
 #ifdef __cplusplus
 extern "C" {
