@@ -1,4 +1,4 @@
-//! The page. `../programs` opens it in a browser.
+//! What the page holds.
 
 use std::time::SystemTime;
 
