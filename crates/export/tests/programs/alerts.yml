@@ -4,6 +4,7 @@ rule_files:
 
 tests:
   - name: a loop that stays blocked
+    interval: 1m
     input_series:
       - series: gyre_loop_blocked_seconds{instance="a", program="node", script="server.js", pid="7"}
         values: 0 20 80 0
@@ -19,6 +20,7 @@ tests:
       - { eval_time: 3m, alertname: EventLoopStuck }
 
   - name: delay is judged across all instances of a script, on main threads only
+    interval: 1m
     input_series:
       - { series: 'gyre_loop_delay_seconds_bucket{instance="a", program="late", thread="main", le="0.25"}', values: 0+5760x20 }
       - { series: 'gyre_loop_delay_seconds_bucket{instance="a", program="late", thread="main", le="0.5"}', values: 0+6000x20 }
@@ -43,6 +45,7 @@ tests:
               description: gyre_culprit_stall_seconds_total names the functions that block it.
 
   - name: a busy main thread, and a worker that is meant to be busy
+    interval: 1m
     input_series:
       - series: nodejs_eventloop_time_seconds_total{instance="a", script="s.js", pid="7", thread="main", nodejs_eventloop_state="active"}
         values: 0+57x20
@@ -62,6 +65,7 @@ tests:
               description: It has no room for more load. Add processes, or move work off the main thread.
 
   - name: a first stall counts, and so do later ones, but not those from before scraping began
+    interval: 1m
     input_series:
       - { series: 'gyre_stalls_total{instance="a", loop="ended"}', values: 0+0x50 }
       - series: gyre_culprit_stall_seconds_total{instance="a", culprit="parse", location="a.js:6", cause="cpu"}
@@ -86,6 +90,7 @@ tests:
               description: The cause was cpu.
 
   - name: a pool that is slow, one that is stuck, and one with short bursts
+    interval: 1m
     input_series:
       - { series: 'gyre_pool_wait_seconds_total{instance="a", script="slow.js", pid="1", kind="work"}', values: 0+600x20 }
       - { series: 'gyre_pool_jobs_queued{instance="a", script="stuck.js", pid="2", kind="file"}', values: 30+0x20 }
