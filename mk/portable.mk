@@ -38,7 +38,8 @@ PORTABLE_COMMAND_PROFILE := $(PROFILE:release=command)
 # One run of cargo serves both architectures, so that build scripts and macros are compiled once.
 portable-commands: $(TOOLCHAINS)
 	+@$(BUILD_STD) RUSTC=$(abspath $(CONDA_RUST))/bin/rustc RUSTFLAGS=-Clink-self-contained=no \
-	  $(foreach it,$(ARCHITECTURES),CC_$(it)_unknown_linux_musl=$(PORTABLE)/$(it)-linux-musl/toolchain/cc) \
+	  $(foreach it,$(ARCHITECTURES),AR_$(it)_unknown_linux_musl=$(it)-linux-gnu-ar \
+	    CC_$(it)_unknown_linux_musl=$(PORTABLE)/$(it)-linux-musl/toolchain/cc) \
 	  $(CONDA_RUST)/bin/cargo build --locked --package gyre-cli --profile $(PORTABLE_COMMAND_PROFILE) \
 	  --target-dir $(PORTABLE)/cargo $(foreach it,$(ARCHITECTURES),--target $(it)-unknown-linux-musl \
 	  --config 'target.$(it)-unknown-linux-musl.linker="$(PORTABLE)/$(it)-linux-musl/toolchain/static-pie-cc"')
