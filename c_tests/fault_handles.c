@@ -167,6 +167,12 @@ static void on_datagram(uv_udp_t* udp, ssize_t size, const uv_buf_t* buffer, con
   on_read(NULL, size, buffer);
 }
 
+static void lend_batch_buffer(uv_handle_t* handle, size_t suggested, uv_buf_t* buffer) {
+  static char room[64 << 10];
+  (void) handle, (void) suggested;
+  *buffer = uv_buf_init(room, sizeof(room));
+}
+
 SWEEP(udp) {
   static uv_udp_t sender, receiver;
   static uv_udp_send_t send;
@@ -175,7 +181,7 @@ SWEEP(udp) {
   TRY(uv_udp_init_ex(test_loop(), &receiver, AF_INET | UV_UDP_RECVMMSG));
   TRY(uv_udp_bind(&receiver, ADDRESS(&address), 0));
   OK(uv_udp_getsockname(&receiver, ADDRESS(&address), &size));
-  TRY(uv_udp_recv_start(&receiver, lend_buffer, on_datagram));
+  TRY(uv_udp_recv_start(&receiver, lend_batch_buffer, on_datagram));
   OK(uv_udp_init(test_loop(), &sender));
   bytes_read = 0;
   COMPLETE(uv_udp_send(&send, &sender, alphabet(), PIECES, ADDRESS(&address), on_sent));

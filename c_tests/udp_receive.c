@@ -152,13 +152,27 @@ TEST(recvmmsg_takes_20_at_a_time) {
   EQ(inbox.datagrams, 40);
 }
 
-TEST_DIFFERS(recvmmsg_makes_do_with_a_small_buffer, "libuv loops for ever") {
+static void stop_on_error(uv_udp_t* udp, ssize_t size, const uv_buf_t* buffer, const struct sockaddr* from,
+                          unsigned flags) {
+  (void) buffer, (void) from, (void) flags;
+  mark(uv_err_name((int) size));
+  OK(uv_udp_recv_stop(udp));
+}
+
+static void lend_small_buffer(uv_handle_t* handle, size_t suggested, uv_buf_t* buffer) {
+  static char room[100];
+  (void) handle, (void) suggested;
+  *buffer = uv_buf_init(room, sizeof(room));
+}
+
+TEST(recvmmsg_refuses_a_small_buffer_and_keeps_the_datagrams) {
   set_up(UV_UDP_RECVMMSG);
-  inbox.room = 100;
-  start_receiving(&receiver);
+  OK(uv_udp_recv_start(&receiver.udp, lend_small_buffer, stop_on_error));
   send_many(2);
+  run_loop();
+  STREQ(trace(), "EINVAL");
+  start_receiving(&receiver);
   await_datagrams(2);
-  STREQ(trace(), "<x> <x> drained");
 }
 
 /* Sends to a port where nobody listens, and runs the loop until the complaint is handled. */

@@ -1,13 +1,10 @@
 //! Gyre: libuv's binary interface, implemented in Rust.
 //!
 //! The modules are listed from the top layer to the bottom one, and import only downwards.
+//! `platform` is the exception: its system calls lie below the engine, and its handles above.
 //! `docs/architecture.md` has the map and the invariants.
 
 mod ffi;
-
-#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-#[forbid(unsafe_code)]
-mod takeover;
 
 #[forbid(unsafe_code)]
 mod monitor;
@@ -31,12 +28,16 @@ mod pool;
 mod handoff;
 
 #[forbid(unsafe_code)]
+mod waiting;
+
+#[forbid(unsafe_code)]
 mod host;
 
 #[forbid(unsafe_code)]
 mod text;
 
-mod sys;
+mod platform;
+use platform::sys;
 
 mod raw;
 

@@ -9,6 +9,7 @@ extern crate self as crossbeam_deque;
 mod deque;
 mod host;
 mod jobs;
+mod platform;
 mod test_loop;
 mod wakeups;
 mod weakening;
@@ -24,6 +25,9 @@ mod pool;
 #[allow(dead_code)]
 mod raw;
 mod sys;
+#[allow(dead_code)]
+#[path = "../../src/waiting/mod.rs"]
+mod waiting;
 
 use std::env;
 use std::process::{Command, ExitCode};

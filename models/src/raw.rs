@@ -9,13 +9,7 @@ mod ptr;
 
 pub use lock::{Guard, lock};
 pub(crate) use ptr::embeds;
-pub use ptr::{Embeds, Owned, Ptr};
-
-pub mod tsan {
-    pub fn acquire<T>(_object: &T) {}
-
-    pub fn release<T>(_object: &T) {}
-}
+pub use ptr::{Embeds, Ptr};
 
 pub mod alloc {
     use crate::abi::Result;

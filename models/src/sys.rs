@@ -1,9 +1,8 @@
 //! Stands in for the kernel: no spinning, which only puts a sleep off, and loom's threads.
 
 use std::ffi::CStr;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use loom::cell::UnsafeCell;
 use loom::sync::{Condvar, Mutex};
 
 use crate::abi::Result;
@@ -24,6 +23,12 @@ pub mod time {
             loom::thread::yield_now();
         }
     }
+}
+
+pub mod tsan {
+    pub fn acquire<T>(_object: &T) {}
+
+    pub fn release<T>(_object: &T) {}
 }
 
 pub mod settings {
@@ -103,31 +108,6 @@ impl Event {
         let mut happened = self.happened.lock().unwrap();
         while !std::mem::take(&mut *happened) {
             happened = self.changed.wait(happened).unwrap();
-        }
-    }
-}
-
-pub struct Waker {
-    event: Arc<Event>,
-    /// loom fails a model in which closing the descriptor races with using it.
-    descriptor: UnsafeCell<()>,
-}
-
-impl Waker {
-    pub fn new(event: Arc<Event>) -> Self {
-        Self { event, descriptor: UnsafeCell::new(()) }
-    }
-
-    pub fn wake(&self) {
-        self.event.signal();
-        self.descriptor.with(|_| ());
-    }
-}
-
-impl Drop for Waker {
-    fn drop(&mut self) {
-        if !std::thread::panicking() {
-            self.descriptor.with_mut(|_| ());
         }
     }
 }

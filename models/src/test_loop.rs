@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use crate::handoff::Mailbox;
+use crate::platform::SystemWaker;
 use crate::raw::Ptr;
 use crate::raw::atomic::{Batch, Inbox, Letter};
-use crate::sys::{Event, Waker};
+use crate::sys::Event;
 
 pub struct TestLoop {
     pub mailbox: Box<Mailbox>,
@@ -18,7 +19,7 @@ impl TestLoop {
     pub fn new() -> Self {
         let readable = Arc::new(Event::default());
         Self {
-            mailbox: Box::new(Mailbox::new(Box::new(Waker::new(Arc::clone(&readable))))),
+            mailbox: Box::new(Mailbox::new(SystemWaker::new(Arc::clone(&readable)))),
             dozes: false,
             readable,
         }

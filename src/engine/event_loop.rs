@@ -2,27 +2,25 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::os::fd::RawFd;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
 
 use super::dispatch::{Observer, Phase};
 use super::handle::{Handle, Member};
-use super::io::Io;
 use super::jobs::Jobs;
 use super::metrics::Metrics;
 use super::services::Services;
-use super::task_queues::TaskQueues;
+use super::task_hooks::TaskLink;
 use super::timers::Timers;
 use super::wakeups::Wakeups;
 use super::{PhaseList, Request};
 use crate::abi::{Error, Result};
-use crate::handoff::{Mailbox, Spinner};
+use crate::handoff::Mailbox;
+use crate::platform::{Driver, SystemDriver};
 use crate::raw::alloc::try_box;
-use crate::raw::{List, Owned, Ptr, Sibling, UserData, Vacant};
-use crate::sys::Poller;
+use crate::raw::{List, Owned, Ptr, Sibling, UserData};
 use crate::sys::clock::{self, NANOS_PER_MILLI};
-use crate::sys::thread::uncancellable;
+use crate::waiting::Spinner;
 
 #[repr(C)]
 #[derive(Default)]
@@ -32,12 +30,12 @@ pub struct Loop {
     pub active_handles: Cell<u32>,
     pub(super) handles: List<Handle, Member>,
     pub active_requests: AtomicU32,
-    resources: Owned<Resources>,
+    pub resources: Owned<Resources>,
     pub stop_requested: Cell<u32>,
 
     pub(super) phase: Cell<Phase>,
     pub(super) observer: Cell<Option<Ptr<dyn Observer>>>,
-    pub tasks: TaskQueues,
+    pub tasks: TaskLink,
     now_nanos: Cell<u64>,
     now_millis: Cell<u64>,
 
@@ -56,27 +54,33 @@ pub struct Loop {
 }
 
 /// What `uv_loop_close` frees. The rest stays readable, as programs expect of a closed loop.
-pub(super) struct Resources {
-    pub mailbox: Mailbox,
-    pub io: Io,
-    pub timers: Timers,
-    pub jobs: Jobs,
-    pub services: Services,
+pub struct Resources {
+    pub(super) mailbox: Mailbox,
+    pub(super) driver: SystemDriver,
+    pub(super) timers: Timers,
+    pub(super) jobs: Jobs,
+    pub(super) services: Services,
 }
 
 impl Loop {
-    pub fn init(place: Vacant<Self>) -> Result<Ptr<Self>> {
-        let (poller, waker) = Poller::new()?;
+    /// It may move until it is first used.
+    pub fn new() -> Result<Self> {
+        let (driver, waker) = SystemDriver::new()?;
         let resources = try_box(Resources {
-            mailbox: Mailbox::new(try_box(waker)?),
-            io: Io::new(poller)?,
+            mailbox: Mailbox::new(waker),
+            driver,
             timers: Timers::new()?,
             jobs: Jobs::default(),
             services: Services::default(),
         })?;
-        let event_loop = place.fill(Self { resources: Owned::new(resources), ..Self::default() });
+        let event_loop = Self { resources: Owned::new(resources), ..Self::default() };
         event_loop.update_time();
         Ok(event_loop)
+    }
+
+    #[inline]
+    pub fn driver(&self) -> Ptr<SystemDriver> {
+        Ptr::to(&self.resources().driver)
     }
 
     #[inline]
@@ -109,10 +113,10 @@ impl Loop {
     }
 
     /// The descriptor that becomes readable when the loop has events, for embedding it in another.
-    pub fn backend_fd(&self) -> Option<RawFd> {
+    pub fn backend_fd(&self) -> Option<c_int> {
         let resources = self.resources.get()?;
         resources.mailbox.embed();
-        Some(resources.io.poller_fd())
+        Some(resources.driver.backend_fd())
     }
 
     pub fn is_embedded(&self) -> bool {
@@ -123,40 +127,27 @@ impl Loop {
     pub fn handles(&self) -> impl Iterator<Item = Ptr<Handle>> {
         self.handles.iter()
     }
-
-    /// Keeps a profiler's signal from interrupting the wait for events. libuv allows only SIGPROF.
-    pub fn block_signal_while_waiting(&self, signal: c_int) -> Result<()> {
-        if signal != libc::SIGPROF {
-            return Err(Error::EINVAL);
-        }
-        self.resources().io.blocked_signal.set(Some(signal));
-        Ok(())
-    }
 }
 
 impl Ptr<Loop> {
+    /// After this, all that is left to do is to free [`Loop::resources`].
     pub fn close(self) -> Result<()> {
         // netdata 1.37 closes its loop again and again until it gets `EBUSY`.
-        if self.is_closed() || self.has_requests() || !self.handles.is_empty() || self.tasks.is_in_use() {
+        if self.is_closed() || self.has_requests() || !self.handles.is_empty() || self.has_tasks() {
             return Err(Error::EBUSY);
         }
-        uncancellable(|| {
-            self.close_services();
-            self.observer.set(None);
-            self.resources().mailbox.wait_for_visitors();
-            self.resources.take();
-        });
+        self.close_services();
+        self.observer.set(None);
+        self.resources().mailbox.wait_for_visitors();
         Ok(())
     }
 
     /// Gives a forked child its own kernel objects in place of those it shares with its parent.
     pub fn after_fork(self) -> Result<()> {
         let resources = self.resources();
-        let (poller, waker) = Poller::new()?;
-        let waker = try_box(waker)?;
+        resources.driver.after_fork(&resources.mailbox.waker)?;
         self.forget_wakeups();
-        resources.io.replace_poller(poller);
-        resources.mailbox.reset_after_fork(waker);
+        resources.mailbox.reset_after_fork();
         self.fork_services()
     }
 }

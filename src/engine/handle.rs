@@ -2,15 +2,15 @@
 
 use std::cell::Cell;
 use std::ops::BitOr;
-use std::os::fd::RawFd;
 use std::ptr::null_mut;
 
 use super::{Loop, Phase};
-use crate::abi::{Error, HandleType, Result, uv_close_cb};
+use crate::abi::{Error, HandleType, Result, uv_close_cb, uv_os_fd_t};
 use crate::raw::{Callback, Embeds, HeapNode, Link, Ptr, Sibling, UserData, Vacant, embeds};
 use crate::sys::thread::uncancellable;
 
-/// Bits of a handle's `flags`. Programs read and copy the word, so the values are libuv's.
+/// Bits of a handle's `flags`. uvloop, BIND, debuggers and libuv's tests read the named ones, so those have
+/// libuv's values.
 #[repr(transparent)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Flags(pub u32);
@@ -20,13 +20,19 @@ impl Flags {
     const CLOSED: Self = Self(0x2);
     const ACTIVE: Self = Self(0x4);
     const REFERENCED: Self = Self(0x8);
-    const CLOSE_DELAYED: Self = Self(0x20);
-    pub const READING: Self = Self(0x1000);
     pub const BOUND: Self = Self(0x2000);
     pub const READABLE: Self = Self(0x4000);
     pub const WRITABLE: Self = Self(0x8000);
-    pub const IPV6: Self = Self(0x40_0000);
-    // Each kind of handle defines its own from 0x100_0000 up.
+    pub const BLOCKING_WRITES: Self = Self(0x10_0000);
+
+    pub const NONE: Self = Self(0);
+    pub const DUPLEX: Self = Self(Self::READABLE.0 | Self::WRITABLE.0);
+    const CLOSE_DELAYED: Self = Self::private(7);
+
+    /// One of the seven bits, from 0 to 6, that each kind of handle uses as it likes.
+    pub const fn private(index: u32) -> Self {
+        Self(1 << (24 + index))
+    }
 }
 
 impl BitOr for Flags {
@@ -51,7 +57,7 @@ pub trait HandleKind: Embeds<Handle> + Sized {
     fn finish_closing(_this: Ptr<Self>) {}
 
     /// For `uv_fileno`: `EBADF` if this kind has a descriptor, but this handle does not.
-    fn fd(_this: Ptr<Self>) -> Result<RawFd> {
+    fn fd(_this: Ptr<Self>) -> Result<uv_os_fd_t> {
         Err(Error::EINVAL)
     }
 }
@@ -60,7 +66,7 @@ struct Class {
     fire: fn(Ptr<Handle>),
     close: fn(Ptr<Handle>),
     finish_closing: fn(Ptr<Handle>),
-    fd: fn(Ptr<Handle>) -> Result<RawFd>,
+    fd: fn(Ptr<Handle>) -> Result<uv_os_fd_t>,
 }
 
 /// Tags a handle's place among all of its loop's handles.
@@ -177,11 +183,16 @@ impl Handle {
 }
 
 impl Ptr<Handle> {
+    /// The `T` that this handle is, if it is one.
+    pub fn downcast<T: HandleKind>(self) -> Option<Ptr<T>> {
+        (self.kind == T::TYPE).then(|| self.owner())
+    }
+
     pub(super) fn fire(self) {
         (self.class.fire)(self);
     }
 
-    pub fn fd(self) -> Result<RawFd> {
+    pub fn fd(self) -> Result<uv_os_fd_t> {
         (self.class.fd)(self).and_then(|fd| if self.is_closing() { Err(Error::EBADF) } else { Ok(fd) })
     }
 

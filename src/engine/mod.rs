@@ -1,4 +1,4 @@
-//! The loop, its phases, and the bookkeeping of handles, requests, descriptors and timers.
+//! The loop, its phases, and the bookkeeping of handles, requests and timers.
 //!
 //! The engine knows the layers above only through function pointers. Whatever is waiting for a
 //! callback is kept in the loop and never on the stack, so a callback may run the loop again, or
@@ -7,7 +7,6 @@
 mod dispatch;
 mod event_loop;
 mod handle;
-mod io;
 mod jobs;
 mod metrics;
 mod phase_list;
@@ -15,18 +14,17 @@ mod poll;
 mod request;
 mod run;
 mod services;
-mod task_queues;
+mod task_hooks;
 mod timers;
 mod wakeups;
 
 pub use dispatch::{Observer, Phase, Site, Subject};
 pub use event_loop::Loop;
 pub use handle::{Flags, Handle, HandleKind};
-pub use io::IoWatcher;
 pub use jobs::PoolRequest;
 pub use phase_list::PhaseList;
 pub use request::Request;
 pub use services::Service;
-pub use task_queues::{PausedDrain, TaskEntry, TaskHooks};
+pub use task_hooks::TaskHooks;
 pub use timers::TimerEntry;
 pub use wakeups::WakeupEntry;

@@ -31,7 +31,7 @@ impl PhaseList {
             return;
         }
         event_loop.enter(phase);
-        // If an earlier run was cut short, what it left follows what it ran.
+        // A callback that threw left some watchers unrun. Put them back behind those that ran.
         self.waiting.append(&self.due);
         self.due.append(&self.waiting);
         while let Some(handle) = self.due.pop_front() {

@@ -4,6 +4,7 @@ use std::ffi::c_int;
 
 use super::{Loop, Phase};
 use crate::abi::RunMode;
+use crate::platform::Driver;
 use crate::raw::Ptr;
 
 /// Finished writes often start new ones. This bounds how long that can keep the loop from moving on.
@@ -38,7 +39,7 @@ impl Ptr<Loop> {
     fn iterate(self, mode: RunMode) {
         let may_sleep = match mode {
             RunMode::UV_RUN_DEFAULT => true,
-            RunMode::UV_RUN_ONCE => !self.has_pending() && self.idle.is_empty(),
+            RunMode::UV_RUN_ONCE => !self.driver().has_deferred() && self.idle.is_empty(),
             RunMode::UV_RUN_NOWAIT => false,
         };
         self.run_pending(1);
@@ -57,6 +58,14 @@ impl Ptr<Loop> {
         self.call_task_hook(|hooks| hooks.end_of_iteration);
     }
 
+    #[inline(always)]
+    fn run_pending(self, most_rounds: usize) {
+        for _ in (0..most_rounds).take_while(|_| self.driver().has_deferred()) {
+            self.enter(Phase::Pending);
+            self.driver().run_deferred();
+        }
+    }
+
     fn is_stopping(self) -> bool {
         self.stop_requested.get() != 0
     }
@@ -68,7 +77,7 @@ impl Ptr<Loop> {
     fn has_work_in_hand(self) -> bool {
         !self.closing.is_empty()
             || !self.closing_now.is_empty()
-            || self.has_pending()
+            || self.driver().has_deferred()
             || self.tasks.referenced.get() > 0
     }
 
@@ -83,7 +92,7 @@ impl Ptr<Loop> {
 
     /// How many milliseconds an embedder may wait on the back end's descriptor, or -1 for ever.
     pub fn backend_timeout(self) -> c_int {
-        if !self.has_nothing_to_do() || self.resources().io.has_changes() || self.has_collected_mail() {
+        if !self.has_nothing_to_do() || self.driver().has_changes() || self.has_collected_mail() {
             return 0;
         }
         self.millis_to_next_timer().map_or(-1, |millis| millis.try_into().unwrap_or(c_int::MAX))

@@ -21,7 +21,7 @@ pub struct WakeupEntry {
     state: SendState,
 }
 
-embeds!(WakeupEntry, handle: Handle);
+embeds!(WakeupEntry, handle: Handle, kind UV_ASYNC);
 embeds!(WakeupEntry, handle.queue: HeapNode);
 embeds!(WakeupEntry, letter: Letter);
 

@@ -6,6 +6,7 @@ use libc::{AF_INET, AF_INET6, sockaddr, sockaddr_in, sockaddr_in6};
 use super::convert::{c_str, status};
 use super::output::{TextOutput, copy_truncated, store};
 use crate::abi::*;
+use crate::sys::address::set_length;
 use crate::sys::interface;
 use crate::text::address;
 
@@ -14,6 +15,7 @@ use crate::text::address;
 pub unsafe extern "C" fn uv_ip4_addr(ip: *const c_char, port: c_int, addr: *mut sockaddr_in) -> c_int {
     unsafe {
         addr.write_bytes(0, 1);
+        set_length(addr.cast(), size_of::<sockaddr_in>());
         (*addr).sin_family = AF_INET as _;
         (*addr).sin_port = (port as u16).to_be();
         uv_inet_pton(AF_INET, ip, (&raw mut (*addr).sin_addr).cast())
@@ -25,6 +27,7 @@ pub unsafe extern "C" fn uv_ip4_addr(ip: *const c_char, port: c_int, addr: *mut 
 pub unsafe extern "C" fn uv_ip6_addr(ip: *const c_char, port: c_int, addr: *mut sockaddr_in6) -> c_int {
     unsafe {
         addr.write_bytes(0, 1);
+        set_length(addr.cast(), size_of::<sockaddr_in6>());
         (*addr).sin6_family = AF_INET6 as _;
         (*addr).sin6_port = (port as u16).to_be();
         (*addr).sin6_scope_id = c_str(ip).map_or(0, address::scope);

@@ -3,7 +3,7 @@
 macro_rules! divert {
     ($function:ident($($argument:ident),*)) => {
         #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-        if let Some(address) = crate::takeover::diversion(const {
+        if let Some(address) = crate::sys::takeover::diversion(const {
             match std::ffi::CStr::from_bytes_with_nul(concat!(stringify!($function), "\0").as_bytes()) {
                 Ok(name) => name,
                 Err(_) => unreachable!(),

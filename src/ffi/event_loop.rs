@@ -4,15 +4,18 @@ use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::convert::{object, status, vacant};
+use super::convert::{object, status};
 use super::divert::divert;
 use super::layout::layout;
 use super::output::store;
 use crate::abi::*;
 use crate::engine::Loop;
 use crate::monitor;
+use crate::platform::{Driver, FileSystem, SystemFiles};
 use crate::raw::alloc::try_box;
+use crate::raw::{Ptr, Vacant};
 use crate::sys::thread::uncancellable;
+use crate::tasks::LoopWithTasks;
 
 layout!(uv_loop_t => Loop {
     data: data,
@@ -20,6 +23,7 @@ layout!(uv_loop_t => Loop {
     active_reqs: active_requests,
     stop_flag: stop_requested,
 });
+const _: () = assert!(size_of::<LoopWithTasks>() <= size_of::<uv_loop_t>());
 
 struct DefaultLoop {
     memory: UnsafeCell<MaybeUninit<uv_loop_t>>,
@@ -32,12 +36,17 @@ unsafe impl Sync for DefaultLoop {}
 static DEFAULT_LOOP: DefaultLoop =
     DefaultLoop { memory: UnsafeCell::new(MaybeUninit::zeroed()), is_open: AtomicBool::new(false) };
 
+unsafe fn init(memory: *mut uv_loop_t) -> Result<Ptr<Loop>> {
+    let place = unsafe { Vacant::new(memory.cast()) }.ok_or(Error::EINVAL)?;
+    Ok(place.fill(LoopWithTasks::new(Loop::new()?)).part())
+}
+
 /// Prepares a loop. Its `data` is left as it is.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_loop_init(r#loop: *mut uv_loop_t) -> c_int {
     divert!(uv_loop_init(r#loop));
     let is_default = r#loop == DEFAULT_LOOP.memory.get().cast();
-    status(|| Loop::init(unsafe { vacant(r#loop) }?).map(|it| monitor::publish_if_asked(it, is_default)))
+    status(|| unsafe { init(r#loop) }.map(|it| monitor::publish_if_asked(it, is_default)))
 }
 
 /// Frees what the loop holds, or gives `UV_EBUSY` while it has a handle, request or task, and
@@ -45,7 +54,9 @@ pub unsafe extern "C" fn uv_loop_init(r#loop: *mut uv_loop_t) -> c_int {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_loop_close(r#loop: *mut uv_loop_t) -> c_int {
     status(|| {
-        unsafe { object(r#loop) }.close()?;
+        let event_loop = unsafe { object(r#loop) };
+        // SAFETY: a loop that has closed has no handle, request or other thread left to use its resources.
+        uncancellable(|| event_loop.close().map(|()| unsafe { event_loop.resources.free() }))?;
         if r#loop == DEFAULT_LOOP.memory.get().cast() {
             DEFAULT_LOOP.is_open.store(false, Ordering::Relaxed);
         }
@@ -101,9 +112,9 @@ pub unsafe extern "C" fn uv_loop_configure(
     const IO_URING: uv_loop_option = UV_LOOP_USE_IO_URING_SQPOLL as _;
     let event_loop = unsafe { object(r#loop) };
     match option {
-        BLOCK_SIGNAL => return status(|| event_loop.block_signal_while_waiting(value)),
+        BLOCK_SIGNAL => return status(|| event_loop.driver().block_signal_while_waiting(value)),
         IDLE_TIME => event_loop.metrics.enable_details(),
-        IO_URING => {}
+        IO_URING => return status(|| SystemFiles::use_io_uring(event_loop)),
         _ => return Error::ENOSYS.code(),
     }
     0

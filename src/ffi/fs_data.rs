@@ -2,8 +2,6 @@
 
 use std::ffi::{c_char, c_int, c_uint};
 
-use libc::mode_t;
-
 use super::convert::c_str;
 use super::fs_request::start;
 use crate::abi::*;
@@ -25,7 +23,7 @@ pub unsafe extern "C-unwind" fn uv_fs_open(
     mode: c_int,
     cb: uv_fs_cb,
 ) -> c_int {
-    let operation = Operation::Open { flags, mode: mode as mode_t };
+    let operation = Operation::Open { flags, mode };
     unsafe { start(r#loop, req, UV_FS_OPEN, operation, Arguments::Path(c_str(path)), cb) }
 }
 

@@ -2,8 +2,6 @@
 
 use std::ffi::{c_char, c_int};
 
-use libc::mode_t;
-
 use super::convert::c_str;
 use super::fs_request::start;
 use crate::abi::*;
@@ -78,7 +76,7 @@ pub unsafe extern "C" fn uv_fs_chmod(
     mode: c_int,
     cb: uv_fs_cb,
 ) -> c_int {
-    let operation = Operation::SetMode { mode: mode as mode_t };
+    let operation = Operation::SetMode { mode };
     unsafe { start(r#loop, req, UV_FS_CHMOD, operation, Arguments::Path(c_str(path)), cb) }
 }
 
@@ -91,7 +89,7 @@ pub unsafe extern "C" fn uv_fs_fchmod(
     mode: c_int,
     cb: uv_fs_cb,
 ) -> c_int {
-    let operation = Operation::SetMode { mode: mode as mode_t };
+    let operation = Operation::SetMode { mode };
     unsafe { start(r#loop, req, UV_FS_FCHMOD, operation, Arguments::File(file), cb) }
 }
 

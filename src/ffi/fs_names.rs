@@ -2,8 +2,6 @@
 
 use std::ffi::{c_char, c_int};
 
-use libc::mode_t;
-
 use super::convert::c_str;
 use super::fs_request::start;
 use crate::abi::*;
@@ -116,7 +114,7 @@ pub unsafe extern "C" fn uv_fs_mkdir(
     mode: c_int,
     cb: uv_fs_cb,
 ) -> c_int {
-    let operation = Operation::MakeFolder { mode: mode as mode_t };
+    let operation = Operation::MakeFolder { mode };
     unsafe { start(r#loop, req, UV_FS_MKDIR, operation, Arguments::Path(c_str(path)), cb) }
 }
 

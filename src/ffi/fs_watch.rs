@@ -6,8 +6,9 @@ use super::convert::{c_str, object, status, vacant};
 use super::layout::layout;
 use super::output::{TextOutput, store};
 use crate::abi::*;
-use crate::handles::fs_event::FsEvent;
 use crate::handles::fs_poll::FsPoll;
+use crate::platform::{FsEvent, FsEventHandle};
+use crate::raw::Ptr;
 
 layout!(uv_fs_event_t => FsEvent {});
 layout!(uv_fs_poll_t => FsPoll {});
@@ -24,7 +25,7 @@ unsafe fn give_path(path: Option<&CStr>, buffer: *mut c_char, size: *mut usize) 
 /// Prepares a file event handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_fs_event_init(r#loop: *mut uv_loop_t, handle: *mut uv_fs_event_t) -> c_int {
-    status(|| unsafe { vacant(handle).map(|place| FsEvent::init(object(r#loop), place)) })
+    status(|| unsafe { vacant(handle).map(|place| Ptr::<FsEvent>::init(object(r#loop), place)) })
 }
 
 /// Calls `cb` for each change to a file, or to a directory's entries. With `UV_FS_EVENT_RECURSIVE` it

@@ -5,6 +5,7 @@ use crate::abi::*;
 use crate::host::title;
 use crate::pool::Pool;
 use crate::raw::alloc;
+use crate::sys;
 
 /// The libuv release that this library stands in for, as `UV_VERSION_HEX`.
 #[unsafe(no_mangle)]
@@ -46,28 +47,16 @@ pub extern "C" fn uv_library_shutdown() {
     title::release();
 }
 
-#[used]
-#[unsafe(link_section = ".fini_array")]
-static AT_EXIT: extern "C" fn() = {
-    extern "C" fn shut_down() {
-        if let Some(pool) = Pool::if_created() {
-            pool.shut_down_at_exit();
-        }
-        title::release();
+sys::at_exit!({
+    if let Some(pool) = Pool::if_created() {
+        pool.shut_down_at_exit();
     }
-    shut_down
-};
+    title::release();
+});
 
-/// A panic is a bug in the library. It must not unwind into C, which could catch it and carry on.
+// A panic is a bug in the library. It must not unwind into C, which could catch it and carry on.
 #[cfg(not(test))]
-#[used]
-#[unsafe(link_section = ".init_array")]
-static AT_LOAD: extern "C" fn() = {
-    extern "C" fn abort_on_panic() {
-        std::panic::set_hook(Box::new(|panic| {
-            crate::sys::settings::warn(format_args!("{panic}"));
-            std::process::abort();
-        }));
-    }
-    abort_on_panic
-};
+sys::at_load!(std::panic::set_hook(Box::new(|panic| {
+    sys::settings::warn(format_args!("{panic}"));
+    std::process::abort();
+})));

@@ -6,10 +6,7 @@ use super::output::output;
 use crate::abi::*;
 use crate::sys::locks::{Barrier, Condition, Mutex, RwLock, Semaphore};
 
-layout!(uv_mutex_t => Mutex {});
-layout!(uv_rwlock_t => RwLock {});
 layout!(uv_sem_t => Semaphore {});
-layout!(uv_cond_t => Condition {});
 layout!(uv_barrier_t => Barrier {});
 
 /// Prepares a mutex.
@@ -27,25 +24,25 @@ pub unsafe extern "C" fn uv_mutex_init_recursive(mutex: *mut uv_mutex_t) -> c_in
 /// Disposes of a mutex. Aborts if it is locked.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_mutex_destroy(mutex: *mut uv_mutex_t) {
-    unsafe { object(mutex) }.destroy();
+    unsafe { Mutex::at(mutex) }.destroy();
 }
 
 /// Waits for the mutex and takes it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_mutex_lock(mutex: *mut uv_mutex_t) {
-    unsafe { object(mutex) }.lock();
+    unsafe { Mutex::at(mutex) }.lock();
 }
 
 /// Takes the mutex, or gives `UV_EBUSY`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_mutex_trylock(mutex: *mut uv_mutex_t) -> c_int {
-    status(|| unsafe { object(mutex) }.try_lock())
+    status(|| unsafe { Mutex::at(mutex) }.try_lock())
 }
 
 /// Releases the mutex.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_mutex_unlock(mutex: *mut uv_mutex_t) {
-    unsafe { object(mutex) }.unlock();
+    unsafe { Mutex::at(mutex) }.unlock();
 }
 
 /// Prepares a lock for many readers or one writer.
@@ -57,43 +54,43 @@ pub unsafe extern "C" fn uv_rwlock_init(rwlock: *mut uv_rwlock_t) -> c_int {
 /// Disposes of a lock that nobody holds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_destroy(rwlock: *mut uv_rwlock_t) {
-    unsafe { object(rwlock) }.destroy();
+    unsafe { RwLock::at(rwlock) }.destroy();
 }
 
 /// Waits until there is no writer, and becomes a reader.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_rdlock(rwlock: *mut uv_rwlock_t) {
-    unsafe { object(rwlock) }.read();
+    unsafe { RwLock::at(rwlock) }.read();
 }
 
 /// Becomes a reader, or gives `UV_EBUSY`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_tryrdlock(rwlock: *mut uv_rwlock_t) -> c_int {
-    status(|| unsafe { object(rwlock) }.try_read())
+    status(|| unsafe { RwLock::at(rwlock) }.try_read())
 }
 
 /// Stops being a reader.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_rdunlock(rwlock: *mut uv_rwlock_t) {
-    unsafe { object(rwlock) }.unlock();
+    unsafe { RwLock::at(rwlock) }.unlock();
 }
 
 /// Waits until nobody holds the lock, and becomes its writer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_wrlock(rwlock: *mut uv_rwlock_t) {
-    unsafe { object(rwlock) }.write();
+    unsafe { RwLock::at(rwlock) }.write();
 }
 
 /// Becomes the writer, or gives `UV_EBUSY`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_trywrlock(rwlock: *mut uv_rwlock_t) -> c_int {
-    status(|| unsafe { object(rwlock) }.try_write())
+    status(|| unsafe { RwLock::at(rwlock) }.try_write())
 }
 
 /// Stops being the writer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_wrunlock(rwlock: *mut uv_rwlock_t) {
-    unsafe { object(rwlock) }.unlock();
+    unsafe { RwLock::at(rwlock) }.unlock();
 }
 
 /// Prepares a semaphore whose count starts at `value`.
@@ -135,25 +132,25 @@ pub unsafe extern "C" fn uv_cond_init(cond: *mut uv_cond_t) -> c_int {
 /// Disposes of a condition variable that nobody waits on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_cond_destroy(cond: *mut uv_cond_t) {
-    unsafe { object(cond) }.destroy();
+    unsafe { Condition::at(cond) }.destroy();
 }
 
 /// Wakes at least one waiter, if there is any.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_cond_signal(cond: *mut uv_cond_t) {
-    unsafe { object(cond) }.signal();
+    unsafe { Condition::at(cond) }.signal();
 }
 
 /// Wakes every waiter.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_cond_broadcast(cond: *mut uv_cond_t) {
-    unsafe { object(cond) }.broadcast();
+    unsafe { Condition::at(cond) }.broadcast();
 }
 
 /// Releases `mutex`, sleeps, and takes it again. It may wake without having been signalled.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn uv_cond_wait(cond: *mut uv_cond_t, mutex: *mut uv_mutex_t) {
-    unsafe { object(cond).wait(&object(mutex)) };
+    unsafe { Condition::at(cond).wait(Mutex::at(mutex)) };
 }
 
 /// As `uv_cond_wait`, but gives `UV_ETIMEDOUT` after `timeout` nanoseconds.
@@ -163,7 +160,7 @@ pub unsafe extern "C-unwind" fn uv_cond_timedwait(
     mutex: *mut uv_mutex_t,
     timeout: u64,
 ) -> c_int {
-    status(|| unsafe { object(cond).wait_at_most(&object(mutex), timeout) })
+    status(|| unsafe { Condition::at(cond).wait_at_most(Mutex::at(mutex), timeout) })
 }
 
 /// Prepares a barrier at which `count` threads meet.

@@ -46,8 +46,6 @@ mod request;
 mod signal;
 mod socket;
 mod stream;
-#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-mod takeover;
 mod tcp;
 mod this_process;
 mod thread;

@@ -1,20 +1,19 @@
 use std::ffi::{CStr, c_char, c_int, c_uint};
-use std::os::fd::{IntoRawFd, OwnedFd};
 
 use super::convert::{c_str, nullable, object, status, vacant};
 use super::layout::layout;
 use super::output::TextOutput;
 use crate::abi::*;
-use crate::handles::pipe::{Pipe, configure_ends};
-use crate::sys;
-use crate::sys::address::SocketAddress;
+use crate::platform::{Pipe, PipeHandle};
+use crate::raw::Ptr;
+use crate::sys::address::LocalAddress;
 
 layout!(uv_pipe_t => Pipe { ipc: ipc, pipe_fname: bound_path });
 
 /// Prepares a pipe handle. If `ipc` is not zero, handles can be passed over it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_pipe_init(r#loop: *mut uv_loop_t, pipe: *mut uv_pipe_t, ipc: c_int) -> c_int {
-    status(|| unsafe { vacant(pipe).map(|place| Pipe::init(object(r#loop), place, ipc)) })
+    status(|| unsafe { vacant(pipe).map(|place| Ptr::<Pipe>::init(object(r#loop), place, ipc)) })
 }
 
 /// Takes over an existing descriptor, which becomes non-blocking.
@@ -94,7 +93,7 @@ pub unsafe extern "C" fn uv_pipe_getpeername(
     status(|| unsafe { store_name(object(pipe).peer_address(), buffer, size) })
 }
 
-unsafe fn store_name(address: Result<SocketAddress>, buffer: *mut c_char, size: *mut usize) -> Result<()> {
+unsafe fn store_name(address: Result<LocalAddress>, buffer: *mut c_char, size: *mut usize) -> Result<()> {
     let output = unsafe { TextOutput::new(buffer, size) }?;
     match address.inspect_err(|_| unsafe { *size = 0 })?.local_name() {
         name @ [0, ..] => output.write_unterminated(name),
@@ -127,7 +126,7 @@ pub unsafe extern "C" fn uv_pipe_chmod(pipe: *mut uv_pipe_t, flags: c_int) -> c_
 /// Makes a close-on-exec pipe: `fds[0]` reads, `fds[1]` writes. Either may have `UV_NONBLOCK_PIPE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_pipe(fds: *mut uv_file, read_flags: c_int, write_flags: c_int) -> c_int {
-    status(|| unsafe { store_ends(sys::pipe()?, [read_flags, write_flags], fds) })
+    status(|| unsafe { store_ends(fds, || Ptr::<Pipe>::pair([read_flags, write_flags])) })
 }
 
 /// Makes a close-on-exec pair of local sockets. Either may have `UV_NONBLOCK_PIPE`.
@@ -139,11 +138,10 @@ pub unsafe extern "C" fn uv_socketpair(
     flags0: c_int,
     flags1: c_int,
 ) -> c_int {
-    status(|| unsafe { store_ends(sys::socket_pair(r#type, protocol)?, [flags0, flags1], fds) })
+    status(|| unsafe { store_ends(fds, || Ptr::<Pipe>::socket_pair(r#type, protocol, [flags0, flags1])) })
 }
 
-unsafe fn store_ends(ends: [OwnedFd; 2], flags: [c_int; 2], output: *mut c_int) -> Result<()> {
-    let output = unsafe { output.cast::<[c_int; 2]>().as_mut() }.ok_or(Error::EINVAL)?;
-    *output = configure_ends(ends, flags)?.map(IntoRawFd::into_raw_fd);
-    Ok(())
+unsafe fn store_ends<T>(output: *mut T, create: impl FnOnce() -> Result<[T; 2]>) -> Result<()> {
+    let output = unsafe { output.cast::<[T; 2]>().as_mut() }.ok_or(Error::EINVAL)?;
+    create().map(|ends| *output = ends)
 }

@@ -3,14 +3,15 @@ use std::ffi::c_int;
 use super::convert::{object, status, vacant};
 use super::layout::layout;
 use crate::abi::*;
-use crate::handles::poll::Poll;
+use crate::platform::{Poll, PollHandle};
+use crate::raw::Ptr;
 
 layout!(uv_poll_t => Poll { poll_cb: on_events, io_watcher.fd: watcher.fd });
 
 /// Prepares to watch `fd`, which stays the caller's and becomes non-blocking.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_poll_init(r#loop: *mut uv_loop_t, poll: *mut uv_poll_t, fd: c_int) -> c_int {
-    status(|| unsafe { Poll::init(object(r#loop), vacant(poll)?, fd) })
+    status(|| unsafe { Ptr::<Poll>::init(object(r#loop), vacant(poll)?, fd) })
 }
 
 /// The same as `uv_poll_init`.

@@ -4,7 +4,8 @@ use std::slice;
 use super::convert::{c_str, nullable, object, status, vacant};
 use super::layout::layout;
 use crate::abi::*;
-use crate::handles::process::{Process, Stdio};
+use crate::platform::{Process, ProcessHandle, Stdio};
+use crate::raw::Ptr;
 use crate::sys::process::{self, Command, Strings};
 use crate::sys::thread::uncancellable;
 
@@ -22,7 +23,7 @@ pub unsafe extern "C" fn uv_spawn(
         let request = command(options)
             .and_then(|command| Ok((command, containers(options)?.iter().map(|it| stdio(it)))));
         let (event_loop, place) = (object(r#loop), vacant(process)?);
-        uncancellable(|| Process::spawn(event_loop, place, options.exit_cb, request))
+        uncancellable(|| Ptr::<Process>::spawn(event_loop, place, options.exit_cb, request))
     })
 }
 

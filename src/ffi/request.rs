@@ -6,6 +6,7 @@ use super::layout::layout;
 use crate::abi::*;
 use crate::engine::Request;
 use crate::handles::stream::Write;
+use crate::platform::{FileSystem, SystemFiles};
 use crate::requests::dns::{AddressLookup, NameLookup};
 use crate::requests::fs::FsRequest;
 use crate::requests::random::Random;
@@ -27,7 +28,13 @@ pub unsafe extern "C" fn uv_cancel(req: *mut uv_req_t) -> c_int {
         _ => return Error::EINVAL.code(),
     };
     // The loop of a request that has finished may be gone.
-    status(|| event_loop.filter(|_| request.is_outstanding()).ok_or(Error::EBUSY)?.cancel_job(request))
+    let Some(event_loop) = event_loop.filter(|_| request.is_outstanding()) else {
+        return Error::EBUSY.code();
+    };
+    if request.kind == RequestType::UV_FS && SystemFiles::cancel(event_loop, request.owner()) {
+        return 0;
+    }
+    status(|| event_loop.cancel_job(request))
 }
 
 /// The size of that type's struct, or `(size_t) -1`.

@@ -4,25 +4,25 @@ use libc::sockaddr;
 
 use super::convert::{nullable, status};
 use crate::abi::*;
-use crate::handles::socket_buffer;
+use crate::platform::{Direction, SocketBuffers};
 use crate::sys::address::SocketAddress;
 
 /// Sets the kernel's send buffer size to `*value`, or reads it into `*value` if that is zero.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_send_buffer_size(handle: *mut uv_handle_t, value: *mut c_int) -> c_int {
-    unsafe { buffer_size(handle, libc::SO_SNDBUF, value) }
+    unsafe { buffer_size(handle, Direction::Send, value) }
 }
 
 /// As `uv_send_buffer_size`, for the receive buffer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_recv_buffer_size(handle: *mut uv_handle_t, value: *mut c_int) -> c_int {
-    unsafe { buffer_size(handle, libc::SO_RCVBUF, value) }
+    unsafe { buffer_size(handle, Direction::Receive, value) }
 }
 
-unsafe fn buffer_size(handle: *mut uv_handle_t, option: c_int, value: *mut c_int) -> c_int {
+unsafe fn buffer_size(handle: *mut uv_handle_t, direction: Direction, value: *mut c_int) -> c_int {
     status(|| {
         let (handle, value) = unsafe { nullable(handle).zip(value.as_mut()) }.ok_or(Error::EINVAL)?;
-        socket_buffer::read_or_set(handle, option, value)
+        handle.buffer_size(direction, value)
     })
 }
 

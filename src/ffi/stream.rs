@@ -5,12 +5,13 @@ use super::layout::layout;
 use crate::abi::*;
 use crate::engine::Flags;
 use crate::handles::stream::{Connect, Shutdown, Stream, Write};
+use crate::platform::AnyStream;
 
 layout!(uv_stream_t => Stream {
     write_queue_size: write_queue_size,
     alloc_cb: on_alloc,
     read_cb: on_read,
-    io_watcher.fd: watcher.fd,
+    io_watcher.fd: transport.watcher.fd,
 });
 layout!(uv_write_t => Write { cb: on_written, send_handle: passed, handle: stream });
 layout!(uv_connect_t => Connect { cb: on_connected, handle: stream });

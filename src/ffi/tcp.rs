@@ -6,7 +6,8 @@ use super::convert::{object, status, vacant};
 use super::layout::layout;
 use super::socket::store_address;
 use crate::abi::*;
-use crate::handles::tcp::{KeepAlive, Tcp};
+use crate::platform::{KeepAlive, Tcp, TcpHandle};
+use crate::raw::Ptr;
 use crate::sys::address::SocketAddress;
 
 layout!(uv_tcp_t => Tcp { write_queue_size: stream.write_queue_size });
@@ -20,7 +21,7 @@ pub unsafe extern "C" fn uv_tcp_init(r#loop: *mut uv_loop_t, tcp: *mut uv_tcp_t)
 /// Prepares a TCP handle, with a socket if `flags` is `AF_INET` or `AF_INET6`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_tcp_init_ex(r#loop: *mut uv_loop_t, tcp: *mut uv_tcp_t, flags: c_uint) -> c_int {
-    status(|| unsafe { Tcp::init(object(r#loop), vacant(tcp)?, flags.cast_signed()) })
+    status(|| unsafe { Ptr::<Tcp>::init(object(r#loop), vacant(tcp)?, flags.cast_signed()) })
 }
 
 /// Takes over an existing socket, which becomes non-blocking.

@@ -16,7 +16,14 @@ unsafe fn thread_at(tid: *const uv_thread_t) -> Result<Thread> {
 }
 
 fn whole_mask(mask: *mut c_char, size: usize) -> Result<*mut CpuMask> {
-    if mask.is_null() || size < CPU_MASK_SIZE { Err(Error::EINVAL) } else { Ok(mask.cast()) }
+    if CPU_MASK_SIZE == 0 {
+        return Err(Error::ENOTSUP);
+    }
+    if mask.is_null() || size.checked_sub(CPU_MASK_SIZE).is_none() {
+        Err(Error::EINVAL)
+    } else {
+        Ok(mask.cast())
+    }
 }
 
 /// Runs `entry(arg)` on a new thread, whose stack is as large as the main thread's may grow.
@@ -101,7 +108,7 @@ pub unsafe extern "C" fn uv_thread_setpriority(tid: uv_thread_t, priority: c_int
 /// The size of an affinity mask, which has one byte for each CPU.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_cpumask_size() -> c_int {
-    CPU_MASK_SIZE as c_int
+    if CPU_MASK_SIZE == 0 { Error::ENOTSUP.code() } else { CPU_MASK_SIZE as c_int }
 }
 
 /// Marks the CPUs that the thread may run on. `mask_size` must be at least `uv_cpumask_size()`.

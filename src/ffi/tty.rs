@@ -4,8 +4,8 @@ use super::convert::{object, status, vacant};
 use super::layout::layout;
 use super::output::store;
 use crate::abi::*;
-use crate::handles::tty::{self, Mode, Tty};
-use crate::sys::terminal;
+use crate::platform::{Mode, Tty, TtyHandle};
+use crate::raw::Ptr;
 use crate::sys::thread::uncancellable;
 
 layout!(uv_tty_t => Tty {});
@@ -18,7 +18,7 @@ pub unsafe extern "C" fn uv_tty_init(
     fd: uv_file,
     _readable: c_int,
 ) -> c_int {
-    status(|| uncancellable(|| unsafe { Tty::init(object(r#loop), vacant(tty)?, fd) }))
+    status(|| uncancellable(|| unsafe { Ptr::<Tty>::init(object(r#loop), vacant(tty)?, fd) }))
 }
 
 /// Switches between the normal, raw and binary modes.
@@ -31,7 +31,7 @@ pub unsafe extern "C" fn uv_tty_set_mode(tty: *mut uv_tty_t, mode: uv_tty_mode_t
 /// give `UV_EBUSY`.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tty_reset_mode() -> c_int {
-    status(terminal::restore_original)
+    status(Ptr::<Tty>::reset_mode)
 }
 
 /// The window's size in columns and rows.
@@ -61,5 +61,5 @@ pub extern "C" fn uv_tty_get_vterm_state(_state: *mut uv_tty_vtermstate_t) -> c_
 /// The kind of handle that suits `fd`, `UV_FILE`, or `UV_UNKNOWN_HANDLE`.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_guess_handle(fd: uv_file) -> uv_handle_type {
-    tty::guess_handle(fd) as uv_handle_type
+    Ptr::<Tty>::guess_handle(fd) as uv_handle_type
 }

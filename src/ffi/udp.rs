@@ -6,7 +6,8 @@ use super::convert::{c_str, number, object, status, to_write, vacant};
 use super::layout::layout;
 use super::socket::store_address;
 use crate::abi::*;
-use crate::handles::udp::{Datagram, SendRequest, Udp};
+use crate::platform::{Datagram, SendRequest, Udp, UdpHandle, UdpOptions, UdpReceiver, UdpSender};
+use crate::raw::Ptr;
 use crate::sys::address::SocketAddress;
 
 layout!(uv_udp_t => Udp {
@@ -33,7 +34,7 @@ pub unsafe extern "C" fn uv_udp_init(r#loop: *mut uv_loop_t, udp: *mut uv_udp_t)
 /// `flags` may hold `UV_UDP_RECVMMSG`, and `AF_INET` or `AF_INET6` to make the socket now.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_udp_init_ex(r#loop: *mut uv_loop_t, udp: *mut uv_udp_t, flags: c_uint) -> c_int {
-    status(|| unsafe { Udp::init(object(r#loop), vacant(udp)?, flags) })
+    status(|| unsafe { Ptr::<Udp>::init(object(r#loop), vacant(udp)?, flags) })
 }
 
 /// `uv_udp_open_ex` with `UV_UDP_REUSEADDR`.

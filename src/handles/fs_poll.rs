@@ -1,55 +1,63 @@
 //! File poll handles: a path's status, taken on the pool at intervals and compared with the last.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_uint};
+use std::sync::Arc;
 
 use crate::abi::{Error, HandleType, RequestType, Result, uv_fs_poll_cb, uv_stat_t};
 use crate::engine::{Handle, HandleKind, Loop, PoolRequest, Request, TimerEntry};
 use crate::pool::JobKind;
 use crate::raw::alloc::{try_box, try_c_string};
-use crate::raw::{Owned, Ptr, Vacant, embeds};
+use crate::raw::{Ptr, Vacant, embeds};
 use crate::sys::file_status;
 use crate::sys::fs::Target;
 
 #[repr(C)]
 pub struct FsPoll {
     handle: Handle,
-    /// From the first start until the handle is closed.
-    lookout: Owned<Lookout>,
+    /// From the first start until the handle's close callback.
+    poller: Cell<Option<Box<StatPoller>>>,
 }
 
-embeds!(FsPoll, handle: Handle);
+embeds!(FsPoll, handle: Handle, kind UV_FS_POLL);
 
-/// Alternates between a look on the pool and a wait on its timer.
-struct Lookout {
+/// Alternates between a `stat` on the pool and a wait on its timer.
+struct StatPoller {
     poll: Ptr<FsPoll>,
     timer: TimerEntry,
     request: Request,
-    /// When the look in flight began, in loop time.
-    looking_since: Cell<Option<u64>>,
-    /// A worker reads this and writes `seen`, so neither is changed during a look.
-    watch: Owned<Watch>,
+    watch: RefCell<Watch>,
+    /// When the `stat` in flight began, in loop time.
+    busy_since: Cell<Option<u64>>,
+    /// A worker has these two to itself meanwhile.
+    queried: Cell<Option<Arc<CString>>>,
     seen: Cell<Result<uv_stat_t>>,
-    /// From a start that came during a look. It takes over when that ends.
-    next_watch: Owned<Watch>,
 }
 
-embeds!(Lookout, timer: TimerEntry);
-embeds!(Lookout, timer.handle: Handle);
-embeds!(Lookout, request: Request);
+embeds!(StatPoller, timer: TimerEntry);
+embeds!(StatPoller, timer.handle: Handle, kind UV_TIMER);
+embeds!(StatPoller, request: Request, kind UV_FS);
 
 /// What lasts from one start to its stop.
+#[derive(Default)]
 struct Watch {
-    path: CString,
+    path: Arc<CString>,
     interval: u64,
     on_change: uv_fs_poll_cb,
-    last_outcome: Cell<Option<Result<()>>>,
-    last_status: Cell<uv_stat_t>,
+    last_outcome: Option<Result<()>>,
+    last_status: uv_stat_t,
 }
 
 impl FsPoll {
     pub fn init(event_loop: Ptr<Loop>, place: Vacant<Self>) {
-        event_loop.adopt(place, Self { handle: Handle::new::<Self>(event_loop), lookout: Owned::empty() });
+        event_loop.adopt(place, Self { handle: Handle::new::<Self>(event_loop), poller: Cell::new(None) });
+    }
+
+    fn existing_poller(&self) -> Option<Ptr<StatPoller>> {
+        let boxed = self.poller.take();
+        let poller = boxed.as_deref().map(Ptr::to);
+        self.poller.set(boxed);
+        poller
     }
 }
 
@@ -58,13 +66,13 @@ impl HandleKind for FsPoll {
 
     fn close(poll: Ptr<Self>) {
         poll.stop();
-        if poll.lookout.get().is_some_and(|lookout| lookout.looking_since.get().is_some()) {
+        if poll.existing_poller().is_some_and(|poller| poller.busy_since.get().is_some()) {
             poll.part::<Handle>().delay_close();
         }
     }
 
     fn finish_closing(poll: Ptr<Self>) {
-        poll.lookout.take();
+        poll.poller.take();
     }
 }
 
@@ -76,121 +84,111 @@ impl Ptr<FsPoll> {
         }
         self.handle.ensure_open()?;
         on_change.ok_or(Error::EINVAL)?;
-        let watch = try_box(Watch {
-            path: try_c_string(path.ok_or(Error::EFAULT)?.to_bytes())?,
-            interval: interval.max(1).into(),
-            on_change,
-            last_outcome: Cell::new(None),
-            last_status: Cell::default(),
-        })?;
-        let lookout = self.lookout()?;
-        if lookout.looking_since.get().is_some() {
-            lookout.next_watch.put(watch);
-        } else {
-            lookout.watch.put(watch);
-            lookout.look()?;
+        let path = Arc::new(try_c_string(path.ok_or(Error::EFAULT)?.to_bytes())?);
+        let poller = self.poller()?;
+        poller.watch.replace(Watch { path, interval: interval.max(1).into(), on_change, ..Watch::default() });
+        // Otherwise the end of the earlier start's `stat` leads to ours.
+        if poller.busy_since.get().is_none() {
+            poller.query()?;
         }
         self.handle.activate();
         Ok(())
     }
 
     pub fn stop(self) {
-        if let Some(lookout) = self.lookout.get() {
-            Lookout::close(lookout);
+        if let Some(poller) = self.existing_poller() {
+            StatPoller::close(poller);
         }
         self.handle.deactivate();
     }
 
     /// Lends out the path given to `start`, or none if the handle is stopped.
     pub fn with_path<T>(self, read: impl FnOnce(Option<&CStr>) -> T) -> T {
-        let lookout = self.lookout.get().filter(|_| self.handle.is_active());
-        let watch = lookout.and_then(|lookout| lookout.next_watch.get().or(lookout.watch.get()));
-        read(watch.as_ref().map(|watch| watch.path.as_c_str()))
+        let poller = self.existing_poller().filter(|_| self.handle.is_active());
+        read(poller.map(|poller| Arc::clone(&poller.watch.borrow().path)).as_deref().map(CString::as_c_str))
     }
 
-    fn lookout(self) -> Result<Ptr<Lookout>> {
-        if let Some(lookout) = self.lookout.get() {
-            return Ok(lookout);
+    fn poller(self) -> Result<Ptr<StatPoller>> {
+        if let Some(poller) = self.existing_poller() {
+            return Ok(poller);
         }
-        Ok(self.lookout.put(try_box(Lookout {
+        self.poller.set(Some(try_box(StatPoller {
             poll: self,
-            timer: TimerEntry::new(Handle::new::<Lookout>(self.handle.event_loop)),
+            timer: TimerEntry::new(Handle::new::<StatPoller>(self.handle.event_loop)),
             request: Request::new(RequestType::UV_FS),
-            looking_since: Cell::new(None),
-            watch: Owned::empty(),
+            watch: RefCell::default(),
+            busy_since: Cell::new(None),
+            queried: Cell::new(None),
             seen: Cell::new(Err(Error::ECANCELED)),
-            next_watch: Owned::empty(),
-        })?))
+        })?));
+        self.poller()
     }
 }
 
-impl HandleKind for Lookout {
+impl HandleKind for StatPoller {
     const TYPE: HandleType = HandleType::UV_TIMER;
 
-    fn fire(lookout: Ptr<Self>) {
-        if let Err(error) = lookout.look() {
-            lookout.conclude(Err(error), 0);
+    fn fire(poller: Ptr<Self>) {
+        if let Err(error) = poller.query() {
+            poller.conclude(Err(error), 0);
         }
     }
 
-    fn close(lookout: Ptr<Self>) {
-        lookout.part::<TimerEntry>().cancel();
-        // A look that has begun comes back by itself.
-        _ = lookout.poll.handle.event_loop.cancel_job(lookout.part());
+    fn close(poller: Ptr<Self>) {
+        poller.part::<TimerEntry>().cancel();
+        // A `stat` that has begun comes back by itself.
+        _ = poller.poll.handle.event_loop.cancel_job(poller.part());
     }
 }
 
-impl PoolRequest for Lookout {
+impl PoolRequest for StatPoller {
     const KIND: JobKind = JobKind::File;
 
-    fn run(lookout: Ptr<Self>) {
-        if let Some(watch) = lookout.watch.get() {
-            lookout.seen.set(file_status::of_file(Target::Path(&watch.path)));
-        }
+    fn run(poller: Ptr<Self>) {
+        let path = poller.queried.take();
+        path.as_ref().inspect(|path| poller.seen.set(file_status::of_file(Target::Path(path))));
+        poller.queried.set(path);
     }
 
-    fn finish(lookout: Ptr<Self>, _: Result<()>) {
-        let (handle, since) = (lookout.poll.part::<Handle>(), lookout.looking_since.take());
+    fn finish(poller: Ptr<Self>, _: Result<()>) {
+        let (handle, since) = (poller.poll.part::<Handle>(), poller.busy_since.take());
+        let is_current =
+            poller.queried.take().is_some_and(|path| Arc::ptr_eq(&path, &poller.watch.borrow().path));
         if handle.is_closing() {
-            return handle.resume_close();
-        }
-        match lookout.next_watch.take() {
-            _ if !handle.is_active() => {}
-            Some(watch) => {
-                lookout.watch.put(watch);
-                Self::fire(lookout);
-            }
-            None => {
-                lookout.conclude(
-                    lookout.seen.get(),
-                    since.map_or(0, |since| handle.event_loop.now().saturating_sub(since)),
-                );
-            }
+            handle.resume_close();
+        } else if handle.is_active() && is_current {
+            let elapsed = since.map_or(0, |since| handle.event_loop.now().saturating_sub(since));
+            poller.conclude(poller.seen.get(), elapsed);
+        } else if handle.is_active() {
+            Self::fire(poller);
         }
     }
 }
 
-impl Ptr<Lookout> {
-    fn look(self) -> Result<()> {
+impl Ptr<StatPoller> {
+    fn query(self) -> Result<()> {
         let event_loop = self.poll.handle.event_loop;
+        self.queried.set(Some(Arc::clone(&self.watch.borrow().path)));
         event_loop.submit(self)?;
-        self.looking_since.set(Some(event_loop.now()));
+        self.busy_since.set(Some(event_loop.now()));
         Ok(())
     }
 
     /// Sets the timer so that the `elapsed` milliseconds do not add up to a drift, and reports any change.
     fn conclude(self, seen: Result<uv_stat_t>, elapsed: u64) {
-        let Some(watch) = self.watch.get() else { return };
+        let mut watch = self.watch.borrow_mut();
         self.part::<TimerEntry>().schedule(watch.interval - elapsed % watch.interval);
 
-        let (before, outcome) = (watch.last_status.get(), seen.map(drop));
-        let is_news = match (watch.last_outcome.replace(Some(outcome)), seen) {
+        let (before, outcome) = (watch.last_status, seen.map(drop));
+        let is_news = match (watch.last_outcome.replace(outcome), seen) {
             (None, Ok(_)) => false,
             (Some(Ok(())), Ok(now)) => fingerprint(&before) != fingerprint(&now),
             (last, _) => last != Some(outcome),
         };
-        watch.last_status.set(seen.unwrap_or(before));
-        if is_news && let Some(on_change) = watch.on_change {
+        watch.last_status = seen.unwrap_or(before);
+        let on_change = watch.on_change.filter(|_| is_news);
+        drop(watch);
+        if let Some(on_change) = on_change {
             let now = seen.unwrap_or_default();
             let arguments = (self.poll.as_c(), Error::status(outcome), &raw const before, &raw const now);
             self.poll.handle.invoke(on_change, arguments);

@@ -6,7 +6,7 @@ use crate::raw::{Ptr, Vacant, embeds};
 use crate::sys::clock::{self, NANOS_PER_MILLI};
 
 /// The timer was last started in nanoseconds, and `repeat` is in that unit.
-const IN_NANOSECONDS: Flags = Flags(0x100_0000);
+const IN_NANOSECONDS: Flags = Flags::private(0);
 
 #[repr(C)]
 pub struct Timer {
@@ -14,7 +14,7 @@ pub struct Timer {
 }
 
 embeds!(Timer, entry: TimerEntry);
-embeds!(Timer, entry.handle: Handle);
+embeds!(Timer, entry.handle: Handle, kind UV_TIMER);
 
 impl Timer {
     pub fn init(event_loop: Ptr<Loop>, place: Vacant<Self>) {

@@ -10,7 +10,7 @@ pub struct Wakeup {
 }
 
 embeds!(Wakeup, entry: WakeupEntry);
-embeds!(Wakeup, entry.handle: Handle);
+embeds!(Wakeup, entry.handle: Handle, kind UV_ASYNC);
 
 impl Wakeup {
     /// The handle is active from now until it is closed.

@@ -39,8 +39,16 @@ pub struct Watcher<C> {
 }
 
 // `embeds!` takes no type parameters.
-impl<C> Embeds<Handle> for Watcher<C> {
+impl<C: WatcherType> Embeds<Handle> for Watcher<C> {
     const OFFSET: usize = offset_of!(Self, handle);
+
+    fn field(&self) -> &Handle {
+        &self.handle
+    }
+
+    fn may_own(handle: &Handle) -> bool {
+        handle.kind == C::TYPE
+    }
 }
 
 impl<C: WatcherType> Watcher<C> {

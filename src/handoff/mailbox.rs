@@ -1,12 +1,14 @@
 //! The part of a loop that other threads post to.
 
+use super::CacheLine;
 use super::doorbell::Doorbell;
-use super::{CacheLine, LastCpu};
+use crate::platform::{SystemWaker, Waker};
+use crate::raw::Ptr;
 use crate::raw::atomic::{Inbox, Letter};
 use crate::raw::sync::{AtomicUsize, Ordering};
-use crate::raw::{Owned, Ptr, tsan};
-use crate::sys::Waker;
 use crate::sys::time::wait_until;
+use crate::sys::tsan;
+use crate::waiting::LastCpu;
 
 pub struct Mailbox {
     pub finished_jobs: Inbox,
@@ -14,19 +16,19 @@ pub struct Mailbox {
     pub doorbell: Doorbell,
     /// Whoever last found an inbox empty.
     pub sender: LastCpu,
-    waker: Owned<Waker>,
+    pub waker: SystemWaker,
     /// Workers inside [`Self::return_job`]. A loop can finish their jobs and close before they leave.
     visitors: CacheLine<AtomicUsize>,
 }
 
 impl Mailbox {
-    pub fn new(waker: Box<Waker>) -> Self {
+    pub fn new(waker: SystemWaker) -> Self {
         Self {
             finished_jobs: Inbox::default(),
             wakeups: Inbox::default(),
             doorbell: Doorbell::default(),
             sender: LastCpu::default(),
-            waker: Owned::new(waker),
+            waker,
             visitors: CacheLine(AtomicUsize::new(0)),
         }
     }
@@ -53,14 +55,14 @@ impl Mailbox {
             self.sender.note_here();
         }
         if self.doorbell.needs_ringing(is_first, more_will_follow) {
-            self.ring();
+            self.waker.wake();
         }
     }
 
     /// From now on, mail makes the poller's descriptor readable.
     pub fn embed(&self) {
         if self.doorbell.embed(|| self.has_mail()) {
-            self.ring();
+            self.waker.wake();
         }
     }
 
@@ -69,17 +71,10 @@ impl Mailbox {
         tsan::acquire(&self.visitors);
     }
 
-    pub fn reset_after_fork(&self, waker: Box<Waker>) {
-        self.waker.put(waker);
+    pub fn reset_after_fork(&self) {
         self.visitors.0.store(0, Ordering::Relaxed);
         if self.has_mail() {
-            self.ring();
-        }
-    }
-
-    fn ring(&self) {
-        if let Some(waker) = self.waker.get() {
-            waker.wake();
+            self.waker.wake();
         }
     }
 }

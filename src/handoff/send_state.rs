@@ -9,8 +9,8 @@
 //! those writes.
 
 use crate::raw::sync::{AtomicU32, Ordering, fence};
-use crate::raw::tsan;
 use crate::sys::time::wait_until;
+use crate::sys::tsan;
 
 const PENDING: u32 = 1;
 const CLOSED: u32 = 2;

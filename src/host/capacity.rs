@@ -9,7 +9,7 @@ pub fn memory_limit() -> Option<u64> {
 }
 
 pub fn available_memory() -> Option<u64> {
-    [sys::free_memory(), sys::confined_memory_headroom()].into_iter().flatten().min()
+    [sys::available_memory(), sys::confined_memory_headroom()].into_iter().flatten().min()
 }
 
 pub fn parallelism() -> u32 {

@@ -13,6 +13,7 @@ use crate::abi::{Error, Result};
 use crate::engine::Loop;
 use crate::raw::alloc::try_box;
 use crate::raw::{Link, Ptr, embeds};
+use crate::sys;
 use crate::sys::clock::{self, NANOS_PER_SECOND};
 
 const FINEST_RESOLUTION: u64 = 1_000;
@@ -123,13 +124,12 @@ impl DelayMonitor {
 
     /// Never parks: a fork while a thread is parked can corrupt parking_lot's table in the child.
     fn with_delays<T>(&self, mut action: impl FnMut(&mut Delays) -> T) -> T {
-        loop {
-            let attempt = || self.delays.try_lock().map(|mut delays| action(&mut delays));
-            if let Some(output) = fork_gate::try_pass(attempt) {
-                return output;
-            }
-            fork_gate::pause();
-        }
+        let mut output = None;
+        sys::time::wait_until(|| {
+            output = fork_gate::try_pass(|| self.delays.try_lock().map(|mut delays| action(&mut delays)));
+            output.is_some()
+        });
+        output.expect("the wait ends only with an output")
     }
 
     /// Safe from any thread.

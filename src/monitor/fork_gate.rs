@@ -7,7 +7,6 @@
 use std::cell::Cell;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::time::Duration;
 
 use crate::abi::Result;
 use crate::sys;
@@ -39,17 +38,10 @@ pub fn try_pass<T>(action: impl FnOnce() -> Option<T>) -> Option<T> {
     output
 }
 
-/// Before trying again. Sleeping, unlike yielding, lets a holder of lower priority run.
-pub fn pause() {
-    sys::pause(Duration::from_micros(20));
-}
-
 extern "C" fn close() {
     IS_FORKING.set(true);
     FORKS.fetch_add(1, SeqCst);
-    while THREADS_INSIDE.load(SeqCst) > 0 {
-        pause();
-    }
+    sys::time::wait_until(|| THREADS_INSIDE.load(SeqCst) == 0);
 }
 
 extern "C" fn reopen_in_parent() {

@@ -13,10 +13,10 @@ pub fn holders(event_loop: Ptr<Loop>) -> Result<Vec<gyre_holder_t>> {
     let handles = event_loop.handles().filter(|handle| handle.keeps_loop_alive() || handle.is_closing());
     let handles = handles.map(|handle| holder(handle.kind, handle.as_raw().cast()));
     let requests = event_loop.requests().map(|request| holder(request.kind, request.as_raw().cast()));
-    let tasks = tasks::holders(&event_loop).map(|(source, task)| holder(source, task));
 
     let mut all = Vec::new();
-    handles.chain(requests).chain(tasks).try_for_each(|holder| try_push(&mut all, holder))?;
+    handles.chain(requests).try_for_each(|holder| try_push(&mut all, holder))?;
+    tasks::holders(event_loop, |source, task| try_push(&mut all, holder(source, task)))?;
     Ok(all)
 }
 

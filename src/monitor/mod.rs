@@ -26,14 +26,13 @@ use crate::abi::*;
 use crate::engine::{Loop, Observer, Phase, Service, Site, Subject};
 use crate::pool::{JobKind, Pool};
 use crate::raw::alloc::try_box;
-use crate::raw::{List, Owned, Ptr};
+use crate::raw::{List, Ptr};
 use crate::sys::clock;
 
 pub struct Monitor {
     event_loop: Ptr<Loop>,
-    /// The published page's if there is one, and otherwise `unpublished`.
-    figures: Cell<Ptr<Figures>>,
-    unpublished: Owned<Figures>,
+    /// Where the figures go while the loop has no page.
+    unpublished: Box<Figures>,
     publication: Cell<Publication>,
     stretch: Stretch,
     wants_statistics: Cell<bool>,
@@ -50,11 +49,9 @@ impl Monitor {
             return Err(Error::EINVAL);
         }
         event_loop.service(|| {
-            let unpublished = Owned::empty();
             Ok(Self {
                 event_loop,
-                figures: Cell::new(unpublished.put(try_box(Figures::default())?)),
-                unpublished,
+                unpublished: try_box(Figures::default())?,
                 publication: Cell::new(Publication::None),
                 stretch: Stretch::default(),
                 wants_statistics: Cell::new(false),
@@ -64,6 +61,14 @@ impl Monitor {
                 on_stall: Cell::default(),
             })
         })
+    }
+
+    #[inline]
+    fn figures(&self) -> Ptr<Figures> {
+        match self.publication.get() {
+            Publication::Page { page, .. } => Ptr::to(&page.figures),
+            _ => Ptr::to(&self.unpublished),
+        }
     }
 
     fn is_needed(&self) -> bool {
@@ -90,7 +95,7 @@ impl Monitor {
     }
 
     fn end_phase(&self, now: u64) {
-        let figures = self.figures.get();
+        let figures = self.figures();
         if let Some(total) = figures.phase_times.get(figures.phase.get() as usize) {
             total.add(now.saturating_sub(figures.phase_began_at.get()));
         }
@@ -100,13 +105,13 @@ impl Monitor {
     }
 
     fn begin_phase(&self, phase: Phase, now: u64) {
-        let figures = self.figures.get();
+        let figures = self.figures();
         figures.phase.set(public_phase(phase) as u64);
         figures.phase_began_at.set(now);
     }
 
     fn sample_published_delay(&self, phase: Phase, now: u64) {
-        let figures = self.figures.get();
+        let figures = self.figures();
         if !figures.sampler.is_running() {
             if phase == Phase::Outside {
                 return;
@@ -127,7 +132,7 @@ impl Monitor {
 
     fn publish_pool(&self) {
         if let Some(pool) = Pool::if_created() {
-            let (figures, main, files) = (self.figures.get(), pool.statistics(), pool.file_lane_statistics());
+            let (figures, main, files) = (self.figures(), pool.statistics(), pool.file_lane_statistics());
             figures.pool_threads.set(main.threads);
             figures.pool_file_threads.set(files.threads);
             figures.pool_steals.set(main.steals + files.steals);
@@ -163,7 +168,7 @@ impl Moment {
 impl Observer for Monitor {
     fn enter_phase(&self, phase: Phase) {
         self.publish_after_fork();
-        let (figures, now) = (self.figures.get(), clock::now());
+        let (figures, now) = (self.figures(), clock::now());
         if self.publication.get() != Publication::None {
             self.follow_stretch(phase, now);
         }
@@ -180,7 +185,7 @@ impl Observer for Monitor {
     }
 
     fn callback_started(&self, site: Site) {
-        let figures = self.figures.get();
+        let figures = self.figures();
         figures.callbacks.add(1);
         figures.running.begin(RunningCallback {
             started_at: clock::now(),
@@ -190,13 +195,13 @@ impl Observer for Monitor {
     }
 
     fn callback_ended(&self, site: Site) {
-        if let Some(started_at) = self.figures.get().running.end() {
+        if let Some(started_at) = self.figures().running.end() {
             self.check_for_stall(site, started_at, clock::now().saturating_sub(started_at));
         }
     }
 
     fn job_meter(&self, kind: JobKind) -> Ptr<JobMeter> {
-        let figures = self.figures.get();
+        let figures = self.figures();
         if figures.pool_threads.get() == 0 && Pool::get().is_ok() {
             self.publish_pool();
         }

@@ -167,17 +167,14 @@ impl Monitor {
         if header.tracer.get() != 0 && header.tracer_pid_namespace.get() == pid_namespace {
             sys::allow_tracer(header.tracer.get());
         }
-        self.figures.set(Ptr::to(figures));
         self.publication.set(Publication::Page { page: Ptr::to(page), header: Ptr::to(header) });
         Some(page)
     }
 
     pub(super) fn leave_parents_page(&self) {
-        if let (Publication::Page { page, .. }, Some(unpublished)) =
-            (self.publication.get(), self.unpublished.get())
+        if let Publication::Page { page, .. } = self.publication.get()
             && page.figures.process.pid.get() != this_process()
         {
-            self.figures.set(unpublished);
             self.publication.set(Publication::Postponed);
         }
     }

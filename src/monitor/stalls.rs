@@ -38,7 +38,7 @@ impl Monitor {
     /// Called before the page is told of the new `phase`.
     #[inline]
     pub(super) fn follow_stretch(&self, phase: Phase, now: u64) {
-        let figures = self.figures.get();
+        let figures = self.figures();
         match figures.phase.get() {
             previous if previous == GYRE_PHASE_WAITING as u64 => self.stretch.woke_at.set(now),
             // A loop may move to another thread between runs.
@@ -66,7 +66,7 @@ impl Monitor {
     /// `callback_time` is that of the callback that has just returned, if one has.
     #[inline]
     fn end_stretch(&self, now: u64, callback_time: u64, next_begins_at: u64) {
-        let stalls = &self.figures.get().stalls;
+        let stalls = &self.figures().stalls;
         let started_at = stalls.held_since();
         if now.saturating_sub(started_at) >= self.shortest_recorded() {
             self.record_stall(started_at, now - started_at, callback_time);
@@ -77,8 +77,7 @@ impl Monitor {
 
     #[cold]
     fn record_stall(&self, started_at: u64, duration: u64, callback_time: u64) {
-        let (figures, overslept) =
-            (self.figures.get(), self.stretch.woke_at.get().saturating_sub(started_at));
+        let (figures, overslept) = (self.figures(), self.stretch.woke_at.get().saturating_sub(started_at));
         let kind = StallKind::of(duration, callback_time, overslept);
         let site = self.stretch.last_callback.get().filter(|_| kind != StallKind::Overslept);
         let callback = site.map(|site| describe(&figures, site, started_at, callback_time));
@@ -91,7 +90,7 @@ impl Monitor {
             self.stretch.last_callback.set(Some(site));
             let shortest = self.shortest_recorded();
             if duration >= shortest.min(SLOW_CALLBACK) {
-                record_slow_call(&self.figures.get(), site, started_at, duration);
+                record_slow_call(&self.figures(), site, started_at, duration);
             }
             if duration >= shortest {
                 self.end_stretch(started_at + duration, duration, started_at + duration);

@@ -50,7 +50,7 @@ fn end_startup(now: u64) {
 impl Monitor {
     #[cold]
     pub(super) fn note_first_run(&self, now: u64) {
-        let figures = self.figures.get();
+        let figures = self.figures();
         // Each loop that runs JavaScript has a check handle and an idle one.
         let mut kinds = self.event_loop.handles().map(|handle| handle.kind);
         let is_helper = figures.process.is_node.get() != 0

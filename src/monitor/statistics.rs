@@ -18,7 +18,7 @@ pub fn set_statistics_enabled(event_loop: Ptr<Loop>, enabled: bool) -> Result<()
 
 pub fn loop_statistics(event_loop: Ptr<Loop>) -> Result<gyre_loop_stats_t> {
     let monitor = Monitor::of(event_loop)?;
-    let figures = monitor.figures.get();
+    let figures = monitor.figures();
     let mut statistics = gyre_loop_stats_t {
         iterations: figures.iterations.get(),
         callbacks: figures.callbacks.get(),

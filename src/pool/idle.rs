@@ -12,9 +12,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::handoff::LastCpu;
 use crate::raw::lock;
 use crate::raw::sync::{AtomicU64, Condvar, Mutex, Ordering, fence_after_update};
+use crate::waiting::LastCpu;
 
 // Three 16-bit counts in one word.
 const SEARCHING: u64 = 1;

@@ -18,8 +18,9 @@ use crate::abi::Result;
 use crate::handoff::Mailbox;
 use crate::raw::alloc::with_system_allocator;
 use crate::raw::atomic::{Claim, Letter};
-use crate::raw::{Ptr, embeds, tsan};
+use crate::raw::{Ptr, embeds};
 use crate::sys::clock;
+use crate::sys::tsan;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum JobKind {

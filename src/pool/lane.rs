@@ -13,7 +13,7 @@ use super::queue::{Entry, Local, Queue};
 use super::reads::Reads;
 use super::worker;
 use crate::abi::{Error, Result, gyre_pool_stats_t};
-use crate::handoff::{CacheLine, GiveWay};
+use crate::handoff::CacheLine;
 use crate::raw::alloc::{try_reserve, with_system_allocator};
 use crate::raw::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, Ordering};
 use crate::raw::{Guard, lock};
@@ -40,7 +40,6 @@ pub struct Lane {
     pub(super) thread_name: &'static CStr,
     /// Only a hint for others about to spin, so the models need not explore it.
     pub(super) spinning: CacheLine<std::sync::atomic::AtomicUsize>,
-    pub(super) give_way: GiveWay,
     pub(super) reads: Reads,
     size: AtomicUsize,
     started: AtomicBool,
@@ -61,7 +60,6 @@ impl Lane {
             queue: Queue::new()?,
             thread_name,
             spinning: CacheLine::default(),
-            give_way: GiveWay::default(),
             reads: Reads::default(),
             size: AtomicUsize::new(size),
             started: AtomicBool::new(false),

@@ -16,10 +16,11 @@ pub use job::{Job, JobClass, JobKind, Ticket};
 use lane::Lane;
 
 use crate::abi::{Error, Result, gyre_pool_stats_t};
-use crate::handoff::{self, CacheLine, Spinner};
+use crate::handoff::CacheLine;
 use crate::raw::alloc::{try_box, with_system_allocator};
 use crate::raw::atomic::PerProcess;
 use crate::sys::{self, settings};
+use crate::waiting::{self, Spinner};
 
 pub const MAX_THREADS: usize = 1024;
 const DEFAULT_THREADS: usize = 4;
@@ -60,7 +61,7 @@ impl Pool {
         let threads = size(&CHOSEN_THREADS, c"UV_THREADPOOL_SIZE", DEFAULT_THREADS);
         let file_threads = size(&CHOSEN_FILE_THREADS, c"GYRE_FS_THREADS", 0);
         // Counting opens files. On a worker, that would take a descriptor's number when the program least expects it.
-        handoff::cores();
+        waiting::cores();
         forget_pool_in_forked_children()?;
         Ok(POOL.install(try_box(Self {
             main: Lane::new(threads.max(1), c"libuv-worker")?,

@@ -7,8 +7,7 @@ use super::SPINNER;
 use super::idle::Parker;
 use super::lane::Lane;
 use super::queue::{Entry, Local};
-use crate::handoff::{LONGEST_SPIN, has_core_beside, has_one_core};
-use crate::sys;
+use crate::{sys, waiting};
 
 /// A spinning worker would get every job, so it sleeps now and then to let the others have a turn.
 /// The number is odd, because rounds that find a job alternate with rounds that wait for one.
@@ -43,17 +42,14 @@ pub fn serve(lane: &Lane, index: usize) {
 
 /// Says whether work came.
 fn wait_awake(lane: &Lane, parker: &Parker) -> bool {
-    if has_one_core() {
-        lane.give_way.wait(|| lane.queue.len())
-    } else {
-        !parker.waker.is_here() && spin_for_work(lane)
-    }
-}
-
-/// Leaves a core for each busy worker, for each that is spinning already, and for a loop.
-fn spin_for_work(lane: &Lane) -> bool {
-    let others = lane.idle.busy() + lane.spinning.0.fetch_add(1, Relaxed) + 1;
-    let found = has_core_beside(others) && SPINNER.0.wait(LONGEST_SPIN, u64::MAX, || lane.queue.has_work());
+    let awake_workers = lane.idle.busy() + lane.spinning.0.fetch_add(1, Relaxed);
+    let found = waiting::wait_for_job(
+        &SPINNER.0,
+        awake_workers,
+        &parker.waker,
+        || lane.queue.has_work(),
+        || lane.queue.len(),
+    );
     lane.spinning.0.fetch_sub(1, Relaxed);
     found
 }

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::PoisonError;
 
 use super::sync::{Condvar, Mutex, MutexGuard};
-use super::tsan;
+use crate::sys::tsan;
 
 /// Holds a mutex, and shows that to ThreadSanitizer.
 pub struct Guard<'a, T>(Annotated<'a, T>, MutexGuard<'a, T>);

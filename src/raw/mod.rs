@@ -12,7 +12,11 @@
 //! 2. **Threads.** A loop and its objects are used by one thread at a time. What other threads
 //!    reach is atomic, or handed over through [`atomic`].
 //! 3. **Downcasts.** [`Ptr::owner`] is used only on a part known to lie inside that owner, which
-//!    is the case in a hook that the owner's own constructor installed.
+//!    is the case in a hook that the owner's own constructor installed. For handles and requests,
+//!    debug builds check it.
+//!
+//! So [`Ptr::to`] and [`Ptr::owner`] are trusted rather than proved: they are safe functions that
+//! the library itself could misuse. Everything that frees or moves memory is `unsafe` or takes ownership.
 
 pub mod alloc;
 mod arguments;
@@ -25,7 +29,6 @@ mod list;
 mod lock;
 mod ptr;
 pub mod sync;
-pub mod tsan;
 
 pub use arguments::Arguments;
 pub use buffer::{Buffer, BufferList};

@@ -19,7 +19,7 @@ impl<T: ?Sized> Ptr<T> {
         NonNull::new(pointer.cast_mut()).map(Self)
     }
 
-    /// Points to an object that will not move.
+    /// Points to an object that will not move. Nothing checks that: see the contract on lifetime.
     pub fn to(object: &T) -> Self {
         Self(NonNull::from(object))
     }
@@ -35,18 +35,26 @@ impl<T> Ptr<T> {
         self.as_raw().cast()
     }
 
+    #[inline(always)]
     pub fn part<Part>(self) -> Ptr<Part>
     where
         T: Embeds<Part>,
     {
-        // SAFETY: `embeds!` takes the offset from a field of that type, so it is in bounds.
-        Ptr(unsafe { self.0.byte_add(T::OFFSET) }.cast())
+        let part = self.as_raw().wrapping_byte_add(T::OFFSET).cast::<Part>();
+        // The optimiser removes this for every true `Embeds`.
+        assert!(std::ptr::eq(part, T::field(&self)), "`Embeds` gives a false offset");
+        // SAFETY: it is the address of a field, so it is not null.
+        Ptr(unsafe { NonNull::new_unchecked(part) })
     }
 
-    /// The object that this one is a field of.
+    /// The object that this one is a field of. See the contract on downcasts.
+    #[inline(always)]
     pub fn owner<Owner: Embeds<T>>(self) -> Ptr<Owner> {
+        debug_assert!(Owner::may_own(&self), "a downcast to the wrong type");
         // SAFETY: by the contract on downcasts, `self` lies at this offset in an `Owner`.
-        Ptr(unsafe { self.0.byte_sub(Owner::OFFSET) }.cast())
+        let owner: Ptr<Owner> = Ptr(unsafe { self.0.byte_sub(Owner::OFFSET) }.cast());
+        assert!(std::ptr::eq(self.as_raw(), Owner::field(&owner)), "`Embeds` gives a false offset");
+        owner
     }
 }
 
@@ -73,19 +81,33 @@ impl<T: ?Sized> PartialEq for Ptr<T> {
     }
 }
 
-/// Says where a `Part` lies inside `Self`. Implement it only through [`embeds!`].
+/// Says where a `Part` lies inside `Self`. [`Ptr`] holds the offset to the field, so it cannot be false.
 pub trait Embeds<Part> {
     const OFFSET: usize;
+
+    fn field(&self) -> &Part;
+
+    /// False if `part` shows that it is in some other type. Debug builds check each downcast with it.
+    fn may_own(_part: &Part) -> bool {
+        true
+    }
 }
 
-/// `embeds!(Timer, entry.handle: Handle)` lets a [`Ptr`] move between the whole and that field.
+/// `embeds!(Timer, entry.handle: Handle)` lets a [`Ptr`] move between the whole and that field. For a handle or
+/// a request, end it with `, kind UV_TIMER` to have downcasts checked.
 macro_rules! embeds {
-    ($owner:ty, $($field:ident).+ : $part:ty) => {
+    ($owner:ty, $($field:ident).+ : $part:ty $(, $($tag:ident).+ $($kind:ident)|+)?) => {
         impl $crate::raw::Embeds<$part> for $owner {
-            const OFFSET: usize = {
-                let _has_that_type: fn(&$owner) -> *const $part = |owner| &raw const owner.$($field).+;
-                std::mem::offset_of!($owner, $($field).+)
-            };
+            const OFFSET: usize = std::mem::offset_of!($owner, $($field).+);
+
+            #[inline(always)]
+            fn field(&self) -> &$part {
+                &self.$($field).+
+            }
+
+            $(fn may_own(part: &$part) -> bool {
+                [$($crate::abi::$kind),+].contains(&part.$($tag).+)
+            })?
         }
     };
 }
@@ -141,17 +163,11 @@ impl<T> Vacant<T> {
     }
 }
 
-/// A cell that may hold a heap object, and lends it out as a [`Ptr`].
-///
-/// Nothing drops the caller's objects, so one that holds an `Owned` must [`take`](Self::take) it.
+/// A heap object that is lent out as a [`Ptr`], inside a caller's object, which nothing drops.
 #[repr(transparent)]
-pub struct Owned<T: ?Sized>(Cell<Option<NonNull<T>>>);
+pub struct Owned<T>(Cell<Option<NonNull<T>>>);
 
-impl<T: ?Sized> Owned<T> {
-    pub const fn empty() -> Self {
-        Self(Cell::new(None))
-    }
-
+impl<T> Owned<T> {
     pub fn new(object: Box<T>) -> Self {
         Self(Cell::new(Some(NonNull::from(Box::leak(object)))))
     }
@@ -160,27 +176,16 @@ impl<T: ?Sized> Owned<T> {
         self.0.get().map(Ptr)
     }
 
-    /// Stores `object`, and drops the one that was here.
-    pub fn put(&self, object: Box<T>) -> Ptr<T> {
-        let object = NonNull::from(Box::leak(object));
-        drop(Self(Cell::new(self.0.replace(Some(object)))));
-        Ptr(object)
-    }
-
-    pub fn take(&self) -> Option<Box<T>> {
+    /// # Safety
+    /// No `Ptr` that [`Self::get`] gave is used again.
+    pub unsafe fn free(&self) {
         // SAFETY: the pointer came from `Box::leak`, and taking it leaves no second owner.
-        self.0.take().map(|object| unsafe { Box::from_raw(object.as_ptr()) })
+        drop(self.0.take().map(|object| unsafe { Box::from_raw(object.as_ptr()) }));
     }
 }
 
-impl<T: ?Sized> Default for Owned<T> {
+impl<T> Default for Owned<T> {
     fn default() -> Self {
-        Self::empty()
-    }
-}
-
-impl<T: ?Sized> Drop for Owned<T> {
-    fn drop(&mut self) {
-        self.take();
+        Self(Cell::new(None))
     }
 }

@@ -45,7 +45,7 @@ pub struct AddressLookup {
     pub found: Cell<*mut addrinfo>,
 }
 
-embeds!(AddressLookup, request: Request);
+embeds!(AddressLookup, request: Request, kind UV_GETADDRINFO);
 
 impl AddressLookup {
     pub fn start(
@@ -107,7 +107,7 @@ pub struct NameLookup {
     pub status: Cell<c_int>,
 }
 
-embeds!(NameLookup, request: Request);
+embeds!(NameLookup, request: Request, kind UV_GETNAMEINFO);
 
 impl NameLookup {
     pub fn start(

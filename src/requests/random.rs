@@ -18,7 +18,7 @@ pub struct Random {
     outcome: Cell<Result<()>>,
 }
 
-embeds!(Random, request: Request);
+embeds!(Random, request: Request, kind UV_RANDOM);
 
 impl Random {
     pub fn fill_now(buffer: &Buffer, flags: c_uint) -> Result<()> {

@@ -13,7 +13,7 @@ pub struct Work {
     pub after_work: uv_after_work_cb,
 }
 
-embeds!(Work, request: Request);
+embeds!(Work, request: Request, kind UV_WORK);
 
 impl Work {
     pub fn queue(

@@ -1,6 +1,7 @@
 //! Node's queues for C: ticks, microtasks and immediates, and sliced jobs on top of them.
 
 mod drain;
+mod queues;
 mod sliced;
 
 use std::cell::Cell;
@@ -8,34 +9,40 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 
 pub use drain::{set_budget, set_starvation_hook};
+pub use queues::LoopWithTasks;
+use queues::Queues;
 pub use sliced::SlicedJob;
 
 use crate::abi::*;
-use crate::engine::{Loop, Phase, TaskEntry, TaskHooks};
-use crate::raw::{Ptr, UserData, Vacant, embeds};
+use crate::engine::{Loop, Phase, TaskHooks};
+use crate::raw::{Link, Ptr, UserData, Vacant, embeds};
 
-static HOOKS: TaskHooks =
-    TaskHooks { drain: drain::drain, check_phase: run_immediates, end_of_iteration: drain::resume };
+static HOOKS: TaskHooks = TaskHooks {
+    drain: drain::drain,
+    check_phase: run_immediates,
+    end_of_iteration: drain::resume,
+    is_in_use: |event_loop| Queues::of(event_loop).is_in_use(),
+};
 
 #[repr(C)]
 pub struct Task {
     pub data: UserData,
     pub event_loop: Ptr<Loop>,
-    entry: TaskEntry,
+    link: Link,
     callback: Cell<gyre_task_cb>,
     /// What it was last queued as.
     source: Cell<gyre_source>,
     is_referenced: Cell<bool>,
 }
 
-embeds!(Task, entry: TaskEntry);
+embeds!(Task, link: Link);
 
 impl Task {
     fn new(event_loop: Ptr<Loop>) -> Self {
         Self {
             data: Cell::new(null_mut()),
             event_loop,
-            entry: TaskEntry::default(),
+            link: Link::new(),
             callback: Cell::new(None),
             source: Cell::new(GYRE_SOURCE_TICK),
             is_referenced: Cell::new(true),
@@ -47,7 +54,7 @@ impl Task {
     }
 
     pub fn is_queued(&self) -> bool {
-        self.entry.link.is_linked()
+        self.link.is_linked()
     }
 
     pub fn is_referenced(&self) -> bool {
@@ -72,13 +79,13 @@ impl Task {
 
     #[inline]
     fn dequeue(&self) {
-        self.update(|| self.entry.link.unlink());
+        self.update(|| self.link.unlink());
     }
 
     pub fn cancel(&self) {
         if self.is_queued() {
             self.dequeue();
-            drain::forget_empty_pause(&self.event_loop);
+            drain::forget_empty_pause(self.event_loop);
         }
     }
 
@@ -104,7 +111,7 @@ impl Ptr<Task> {
 
     #[inline(always)]
     fn enqueue(self, source: gyre_source) {
-        let queues = &self.event_loop.tasks;
+        let queues = Queues::of(self.event_loop);
         let (queue, drains) = match source {
             GYRE_SOURCE_TICK => (&queues.ticks, true),
             GYRE_SOURCE_MICROTASK => (&queues.microtasks, true),
@@ -112,11 +119,11 @@ impl Ptr<Task> {
         };
         self.update(|| {
             self.source.set(source);
-            queue.push_back(self.part());
+            queue.push_back(self);
         });
-        queues.hooks.set(Some(&HOOKS));
+        self.event_loop.tasks.hooks.set(Some(&HOOKS));
         if drains {
-            queues.needs_drain.set(true);
+            self.event_loop.tasks.needs_drain.set(true);
         }
     }
 
@@ -133,19 +140,25 @@ impl Ptr<Task> {
 
 /// Those that are queued meanwhile wait for the next iteration.
 fn run_immediates(event_loop: Ptr<Loop>) {
-    let queues = &event_loop.tasks;
+    let queues = Queues::of(event_loop);
     queues.due_immediates.append(&queues.immediates);
     if !queues.due_immediates.is_empty() {
         event_loop.enter(Phase::Check);
     }
     while let Some(immediate) = queues.due_immediates.front() {
-        immediate.owner::<Task>().run();
+        immediate.run();
         event_loop.drain_tasks();
     }
 }
 
-/// The queued tasks that keep the loop alive, with their addresses.
-pub fn holders(event_loop: &Loop) -> impl Iterator<Item = (gyre_source, *mut c_void)> {
-    let tasks = event_loop.tasks.iter().map(Ptr::owner::<Task>).filter(|task| task.keeps_loop_alive());
-    tasks.map(|task| (task.source.get(), task.as_raw().cast()))
+/// Visits the queued tasks that keep the loop alive, with their addresses.
+pub fn holders(
+    event_loop: Ptr<Loop>,
+    mut visit: impl FnMut(gyre_source, *mut c_void) -> Result<()>,
+) -> Result<()> {
+    let queues = Queues::of(event_loop);
+    queues
+        .iter()
+        .filter(|task| task.keeps_loop_alive())
+        .try_for_each(|task| visit(task.source.get(), task.as_raw().cast()))
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 
-use super::Task;
+use super::{Queues, Task};
 use crate::abi::*;
 use crate::engine::{Loop, Site};
 use crate::raw::{Callback, Ptr, Vacant, embeds};
@@ -41,7 +41,7 @@ impl SlicedJob {
         let step = step.filter(|_| !event_loop.is_closed()).ok_or(Error::EINVAL)?;
         let state = Cell::new(State::Running);
         let job = place.fill(Self { task: Task::new(event_loop), step, on_done, slice_nanos, state });
-        event_loop.tasks.sliced_jobs.update(|count| count + 1);
+        Queues::of(event_loop).sliced_jobs.update(|count| count + 1);
         job.part::<Task>().enqueue(GYRE_SOURCE_SLICED_JOB);
         Ok(())
     }
@@ -64,7 +64,7 @@ impl Ptr<SlicedJob> {
             return self.part::<Task>().enqueue(GYRE_SOURCE_SLICED_JOB);
         };
         self.state.set(State::Finished);
-        event_loop.tasks.sliced_jobs.update(|count| count - 1);
+        Queues::of(event_loop).sliced_jobs.update(|count| count - 1);
         if let Some(on_done) = self.on_done {
             event_loop.observe(GYRE_SOURCE_SLICED_JOB, on_done, (self.as_c(), status));
         }

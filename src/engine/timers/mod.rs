@@ -31,7 +31,7 @@ pub struct TimerEntry {
 }
 
 embeds!(TimerEntry, deadline: Deadline);
-embeds!(TimerEntry, handle: Handle);
+embeds!(TimerEntry, handle: Handle, kind UV_TIMER);
 embeds!(TimerEntry, handle.queue: HeapNode);
 
 impl Ranked for TimerEntry {

@@ -76,7 +76,7 @@ pub unsafe extern "C" fn gyre_task_has_ref(task: *const gyre_task_t) -> c_int {
 /// order. With zero, the default, they run until none is left.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gyre_set_tick_budget(r#loop: *mut uv_loop_t, nanoseconds: u64) -> c_int {
-    status(|| unsafe { required(r#loop) }.map(|event_loop| tasks::set_budget(&event_loop, nanoseconds)))
+    status(|| unsafe { required(r#loop) }.map(|event_loop| tasks::set_budget(event_loop, nanoseconds)))
 }
 
 /// Calls `cb` once for each run of ticks and microtasks that lasts a second. NULL restores the
@@ -87,7 +87,7 @@ pub unsafe extern "C" fn gyre_set_starvation_hook(
     cb: gyre_starvation_cb,
     arg: *mut c_void,
 ) -> c_int {
-    status(|| unsafe { required(r#loop) }.map(|event_loop| tasks::set_starvation_hook(&event_loop, cb, arg)))
+    status(|| unsafe { required(r#loop) }.map(|event_loop| tasks::set_starvation_hook(event_loop, cb, arg)))
 }
 
 /// Calls `step` for `slice_nanoseconds` in each check phase, at least once, until it ends the job.

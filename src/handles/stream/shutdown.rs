@@ -1,10 +1,10 @@
-//! Ending the writing side of a stream, once its queue is empty.
+//! Ending the writing side of a stream, once every write has had its callback.
 
-use super::{SHUT_DOWN, Stream};
+use super::{State, Stream};
 use crate::abi::{Error, RequestType, Result, uv_shutdown_cb};
 use crate::engine::{Flags, Request};
+use crate::platform::{SystemTransport, Transport};
 use crate::raw::{Ptr, Vacant, embeds};
-use crate::sys;
 
 #[repr(C)]
 pub struct Shutdown {
@@ -13,41 +13,41 @@ pub struct Shutdown {
     pub on_shut_down: uv_shutdown_cb,
 }
 
-embeds!(Shutdown, request: Request);
+embeds!(Shutdown, request: Request, kind UV_SHUTDOWN);
 
 impl Ptr<Stream> {
     pub fn shut_down(self, place: Vacant<Shutdown>, on_shut_down: uv_shutdown_cb) -> Result<()> {
-        if !self.handle.has(Flags::WRITABLE) || self.handle.has(SHUT_DOWN) || self.is_shutting_down() {
+        if !self.handle.has(Flags::WRITABLE) || self.is_shutting_down() {
             return Err(Error::ENOTCONN);
         }
         let request = Request::new(RequestType::UV_SHUTDOWN);
         let shutdown = place.fill(Shutdown { request, stream: self, on_shut_down });
         self.event_loop().begin_request(shutdown.part());
-        self.shutting_down.set(Some(shutdown));
+        self.shutdown.set(Some(shutdown));
         self.handle.set(Flags::WRITABLE, false);
         self.schedule_shutdown();
         Ok(())
     }
 
     pub fn is_shutting_down(self) -> bool {
-        self.shutting_down.get().is_some()
+        self.shutdown.get().is_some()
     }
 
     /// If a connection or a write is still to come, its end leads to the shutdown instead.
     pub(super) fn schedule_shutdown(self) {
-        if self.is_shutting_down() && self.connecting.get().is_none() && self.unwritten.is_empty() {
-            self.event_loop().defer(&self.watcher);
+        if self.is_shutting_down() && self.state() == State::Open && self.queued.is_empty() {
+            SystemTransport::defer(self);
         }
     }
 
     #[inline]
     pub(super) fn finish_shutdown(self) {
-        // The callbacks of earlier writes come first.
-        let Some(shutdown) = self.shutting_down.get().filter(|_| self.written.is_empty()) else { return };
-        self.shutting_down.set(None);
+        let Some(shutdown) = self.shutdown.take() else { return };
         self.event_loop().end_request(shutdown.part());
-        let outcome = self.fd().map_err(|_| Error::ECANCELED).and_then(sys::socket::shut_down_writing);
-        self.handle.set(SHUT_DOWN, outcome.is_ok());
+        let outcome = match self.state() {
+            State::Closing => Err(Error::ECANCELED),
+            _ => SystemTransport::shut_down(self),
+        };
         if let Some(on_shut_down) = shutdown.on_shut_down {
             let arguments = (shutdown.as_c(), Error::status(outcome));
             self.event_loop().invoke(RequestType::UV_SHUTDOWN, on_shut_down, arguments);

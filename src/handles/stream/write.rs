@@ -1,34 +1,46 @@
-//! Writing to a stream. Bytes go out at once if they can; callbacks always wait for the loop.
+//! Writing. Bytes go out at once if they can; callbacks always wait for the loop.
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::os::fd::RawFd;
 
-use super::{BLOCKING_WRITES, LENT, Stream};
+use super::{State, Stream};
 use crate::abi::{Error, RequestType, Result, uv_write_cb};
 use crate::engine::{Flags, Handle, Request};
+use crate::platform::{AnyStream, SystemTransport, Transport};
 use crate::raw::{Buffer, BufferList, Link, Ptr, Vacant, embeds};
-use crate::sys::{self, Ready};
-
-/// Keeps one long queue from holding the loop.
-const WRITES_PER_EVENT: usize = 32;
 
 #[repr(C)]
 pub struct Write {
     request: Request,
     pub on_written: uv_write_cb,
-    /// The handle whose descriptor goes with the first byte.
+    /// The handle that goes with the first byte, until that has been sent.
     pub passed: Cell<Option<Ptr<Handle>>>,
     pub stream: Ptr<Stream>,
     link: Link,
     unsent: BufferList,
     pub bytes_sent: Cell<usize>,
-    /// `None` while it is in the queue of unwritten requests.
+    /// `None` while it is queued.
     status: Cell<Option<c_int>>,
 }
 
-embeds!(Write, request: Request);
+embeds!(Write, request: Request, kind UV_WRITE);
 embeds!(Write, link: Link);
+
+impl Write {
+    #[inline]
+    pub fn unsent(&self) -> &[Buffer] {
+        self.unsent.remaining()
+    }
+
+    /// From the transport.
+    #[inline]
+    pub fn note_sent(&self, bytes: usize) {
+        self.passed.set(None);
+        self.unsent.advance(bytes);
+        self.bytes_sent.update(|count| count + bytes);
+        self.stream.write_queue_size.update(|size| size.wrapping_sub(bytes));
+    }
+}
 
 impl Ptr<Write> {
     /// Gives up the bytes that have not gone out. A write that has finished keeps its own result.
@@ -37,15 +49,15 @@ impl Ptr<Write> {
         if !self.request.is_outstanding() {
             return Ok(());
         }
-        let stream = self.stream;
-        if stream.handle.is_closing() {
+        let (stream, state) = (self.stream, self.stream.state());
+        if state == State::Closing {
             return Err(Error::EBUSY);
         }
-        if self.status.get().is_none() {
+        if self.status.get().is_none() && SystemTransport::withdraw(self) {
             stream.finish_write(self, Err(Error::ECANCELED));
-            // While it connects, a turn in the pending phase would be taken for the connection's result.
-            if stream.connecting.get().is_none() {
-                stream.event_loop().defer(&stream.watcher);
+            // Otherwise its callback follows the connect's.
+            if state != State::Connecting {
+                SystemTransport::defer(stream);
             }
         }
         Ok(())
@@ -73,117 +85,64 @@ impl Ptr<Stream> {
             status: Cell::new(None),
         });
         self.event_loop().begin_request(write.part());
-        self.unwritten.push_back(write);
-        let queued_before = self.write_queue_size.get();
-        self.write_queue_size.set(queued_before.wrapping_add(Buffer::total_len(buffers)));
-        match self.connecting.get() {
-            Some(_) => {}
-            None if queued_before == 0 => self.write_queued(),
-            None => self.event_loop().watch(&self.watcher, Ready::WRITE),
+        self.queued.push_back(write);
+        let bytes_ahead = self.write_queue_size.get();
+        self.write_queue_size.set(bytes_ahead.wrapping_add(Buffer::total_len(buffers)));
+        if self.state() != State::Connecting {
+            SystemTransport::send_queued(self, bytes_ahead == 0);
         }
         Ok(())
     }
 
     /// Writes what fits now, unless that would overtake queued bytes.
     pub fn try_write(self, buffers: &[Buffer], passed: Option<Ptr<Handle>>) -> Result<usize> {
-        if self.connecting.get().is_some() || self.write_queue_size.get() != 0 {
+        if self.connect.get().is_some() || self.write_queue_size.get() != 0 {
             return Err(Error::EAGAIN);
         }
-        self.send(self.ensure_writable(passed)?, buffers, passed)
+        self.ensure_writable(passed)?;
+        SystemTransport::try_send(self, buffers, passed)
     }
 
     #[inline]
-    fn ensure_writable(self, passed: Option<Ptr<Handle>>) -> Result<RawFd> {
-        let fd = self.fd()?;
+    fn ensure_writable(self, passed: Option<Ptr<Handle>>) -> Result<()> {
+        self.transport.os_handle()?;
         if !self.handle.has(Flags::WRITABLE) {
             return Err(Error::EPIPE);
         }
-        if let Some(passed) = passed {
-            if !self.is_ipc() {
-                return Err(Error::EINVAL);
-            }
-            if !passed.can_be_socket() || passed.fd().is_err() {
-                return Err(Error::EBADF);
-            }
-        }
-        Ok(fd)
+        passed.map_or(Ok(()), |passed| self.check_passable(passed))
     }
 
+    /// The write whose bytes go next.
     #[inline]
-    fn send(self, fd: RawFd, buffers: &[Buffer], passed: Option<Ptr<Handle>>) -> Result<usize> {
-        let sent = match passed {
-            Some(passed) => sys::send_with_descriptor(fd, buffers, passed.fd()?, self.message_flags()),
-            None if self.handle.has(LENT) => sys::lending::write(fd, buffers),
-            None => sys::fd::write(fd, buffers),
-        };
-        sent.map_err(|error| if error == Error::ENOBUFS { Error::EAGAIN } else { error })
+    pub fn first_queued(self) -> Option<Ptr<Write>> {
+        self.queued.front()
     }
 
-    #[inline]
-    pub(super) fn write_queued(self) {
-        for _ in 0..WRITES_PER_EVENT {
-            let Some(write) = self.unwritten.front() else { return };
-            let outcome = self.write_out(write);
-            if outcome == Err(Error::EAGAIN) {
-                break;
-            }
-            self.finish_write(write, outcome);
-            self.event_loop().defer(&self.watcher);
-            if outcome.is_err() {
-                return self.event_loop().unwatch(&self.watcher, Ready::WRITE);
-            }
-        }
-        if !self.unwritten.is_empty() {
-            self.event_loop().watch(&self.watcher, Ready::WRITE);
-        }
+    /// Whether any write has yet to get its callback.
+    pub fn has_writes(self) -> bool {
+        !self.queued.is_empty() || !self.finished.is_empty()
     }
 
-    /// `EAGAIN` if some of it has to wait.
+    /// From the transport. The callback comes with the next [`Self::settle`].
     #[inline]
-    fn write_out(self, write: Ptr<Write>) -> Result<()> {
-        let fd = self.fd()?;
-        loop {
-            match self.send(fd, write.unsent.remaining(), write.passed.get()) {
-                Ok(sent) => {
-                    write.passed.set(None);
-                    write.unsent.advance(sent);
-                    write.bytes_sent.update(|count| count + sent);
-                    self.write_queue_size.update(|size| size.wrapping_sub(sent));
-                    if write.unsent.remaining().is_empty() {
-                        return Ok(());
-                    }
-                }
-                Err(Error::EAGAIN) => {}
-                Err(error) => return Err(error),
-            }
-            if !self.handle.has(BLOCKING_WRITES) {
-                return Err(Error::EAGAIN);
-            }
-            sys::fd::wait_until_writable(fd)?;
-        }
-    }
-
-    #[inline]
-    fn finish_write(self, write: Ptr<Write>, outcome: Result<()>) {
+    pub fn finish_write(self, write: Ptr<Write>, outcome: Result<()>) {
         write.status.set(Some(Error::status(outcome)));
         write.link.unlink();
-        self.written.push_back(write);
+        self.finished.push_back(write);
     }
 
-    pub(super) fn cancel_writes(self) {
-        while let Some(write) = self.unwritten.front() {
+    pub(super) fn cancel_queued_writes(self) {
+        while let Some(write) = self.queued.front() {
             self.finish_write(write, Err(Error::ECANCELED));
         }
-        self.report_writes();
     }
 
-    /// Writes that these callbacks start have theirs in a later round.
+    /// Writes that these callbacks start have theirs in a later round, or one chain could hold the loop.
     #[inline]
     pub(super) fn report_writes(self) {
-        let last = self.written.back();
-        while let Some(write) = self.written.pop_front() {
-            self.write_queue_size
-                .update(|size| size.wrapping_sub(Buffer::total_len(write.unsent.remaining())));
+        let last = self.finished.back();
+        while let Some(write) = self.finished.pop_front() {
+            self.write_queue_size.update(|size| size.wrapping_sub(Buffer::total_len(write.unsent())));
             write.unsent.release();
             self.event_loop().end_request(write.part());
             if let Some(on_written) = write.on_written {

@@ -23,7 +23,7 @@ pub struct OpenFolder {
     folder: Folder,
 }
 
-pub(super) struct Listing {
+pub struct Listing {
     entries: Vec<Entry>,
     given_out: Cell<usize>,
 }
@@ -33,7 +33,7 @@ fn to_c(entry: &Entry) -> uv_dirent_t {
 }
 
 impl FsRequest {
-    pub(super) fn scan_folder(&self, path: &CStr) -> Result<usize> {
+    pub fn scan_folder(&self, path: &CStr) -> Result<usize> {
         self.keep_entries(Folder::sorted_entries(path)?)
     }
 
@@ -42,18 +42,19 @@ impl FsRequest {
         if let Ok(code @ ..0) = i32::try_from(self.result.get()) {
             return Err(Error::from_errno(code.wrapping_neg()));
         }
-        if let Some(Output::Listing(Listing { entries, given_out })) = self.output.get().as_deref()
-            && let Some(entry) = entries.get(given_out.replace(given_out.get() + 1))
+        let output = self.output.take();
+        if let Some(Output::Listing(Listing { entries, given_out })) = output.as_deref()
+            && let Some(entry) = entries.get(given_out.replace(given_out.get() + 1)).map(to_c)
         {
-            return Ok(to_c(entry));
+            self.output.set(output);
+            return Ok(entry);
         }
         self.pointer.set(null());
-        self.output.take();
         Err(Error::EOF)
     }
 
     /// The folder is the caller's from here on, until `uv_fs_closedir`.
-    pub(super) fn open_folder(&self, path: &CStr) -> Result<()> {
+    pub fn open_folder(&self, path: &CStr) -> Result<()> {
         let folder = OpenFolder {
             batch: Cell::new(null_mut()),
             batch_len: Cell::new(0),
@@ -66,7 +67,7 @@ impl FsRequest {
         Ok(())
     }
 
-    pub(super) fn read_folder(&self, folder: Ptr<OpenFolder>, batch: Batch) -> Result<usize> {
+    pub fn read_folder(&self, folder: Ptr<OpenFolder>, batch: Batch) -> Result<usize> {
         let mut entries = Vec::new();
         while entries.len() < batch.len()
             && let Some(entry) = folder.folder.next_entry()?

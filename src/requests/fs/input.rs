@@ -2,21 +2,20 @@
 
 use std::ffi::CStr;
 use std::mem::ManuallyDrop;
-use std::os::fd::RawFd;
 
 use super::OpenFolder;
-use crate::abi::{Error, Result};
+use crate::abi::{Error, Result, uv_file};
 use crate::raw::alloc::try_slice;
 use crate::raw::{Buffer, BufferList};
 
 /// Paths up to this size, NULs included, fit in the request itself.
-const INLINE_BYTES: usize = 86;
+const INLINE_BYTES: usize = 78;
 
 /// `None` stands for a null pointer.
 pub enum Arguments<'a> {
     Nothing,
-    File(RawFd),
-    Buffers(RawFd, &'a [Buffer]),
+    File(uv_file),
+    Buffers(uv_file, &'a [Buffer]),
     Path(Option<&'a CStr>),
     Paths(Option<&'a CStr>, Option<&'a CStr>),
     /// A path that the operation completes.
@@ -26,7 +25,7 @@ pub enum Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    pub(super) fn file(&self) -> RawFd {
+    pub(super) fn file(&self) -> uv_file {
         match *self {
             Self::File(file) | Self::Buffers(file, _) => file,
             _ => -1,
@@ -46,7 +45,7 @@ impl<'a> Arguments<'a> {
 
 /// Copied paths lie end to end, each with its NUL.
 #[repr(u8)]
-pub(super) enum Input {
+pub enum Input {
     Nothing = 0,
     Buffers(BufferList),
     LentPaths { count: u8 },

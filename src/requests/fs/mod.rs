@@ -1,29 +1,25 @@
 //! File requests. Without a callback one runs at once; with one it runs on the pool.
 
-mod cached_read;
-mod copy;
 mod folders;
 mod input;
 mod operation;
-mod transfer;
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
-use std::os::fd::RawFd;
 use std::ptr::null;
 
 use folders::Listing;
 pub use folders::{Batch, OpenFolder};
-pub use input::Arguments;
-use input::Input;
+pub use input::{Arguments, Input};
 pub use operation::Operation;
 
-use crate::abi::{Error, FsType, RequestType, Result, uv_fs_cb, uv_stat_t, uv_statfs_s};
+use crate::abi::{Error, FsType, RequestType, Result, uv_file, uv_fs_cb, uv_stat_t, uv_statfs_s};
 use crate::engine::{Loop, PoolRequest, Request};
+use crate::platform::{FileSystem, SystemFiles};
 use crate::pool::JobKind;
 use crate::raw::alloc::{self, try_box, try_c_string};
-use crate::raw::{Buffer, Owned, Ptr, Vacant, embeds};
+use crate::raw::{Buffer, Ptr, Vacant, embeds};
 
 /// Programs overwrite the public fields, so those only mirror what the private ones own. They also clean
 /// up requests that they have merely zeroed, so all zeros must be a request that owns nothing.
@@ -38,20 +34,22 @@ pub struct FsRequest {
     pub path: Cell<*const c_char>,
     pub status: Cell<MaybeUninit<uv_stat_t>>,
     pub new_path: Cell<*const c_char>,
-    pub file: RawFd,
+    pub file: uv_file,
     /// Puts what follows where C expects it.
     padding: [u32; 3],
     pub buffers: Cell<*const Buffer>,
-    operation: Operation,
-    input: RefCell<Input>,
-    output: Owned<Output>,
+    pub operation: Operation,
+    spare: usize,
+    /// libuv's own test reads this word of a pending read, and takes null to mean that it can be cancelled.
+    output: Cell<Option<Box<Output>>>,
+    pub input: RefCell<Input>,
 }
 
-embeds!(FsRequest, request: Request);
+embeds!(FsRequest, request: Request, kind UV_FS);
 embeds!(FsRequest, status: Cell<MaybeUninit<uv_stat_t>>);
 
 /// What `pointer` leads to, until the request is cleaned up.
-enum Output {
+pub enum Output {
     Text(CString),
     FileSystem(Box<uv_statfs_s>),
     Listing(Listing),
@@ -92,14 +90,15 @@ impl FsRequest {
             buffers: Cell::new(null()),
             operation,
             input: RefCell::new(input),
-            output: Owned::empty(),
+            spare: 0,
+            output: Cell::new(None),
         });
         let started = accepted.and_then(|()| {
             this.publish_input([path, new_path]);
             if on_done.is_some() {
                 return this.queue().map(|()| 0).inspect_err(|_| this.clean_up());
             }
-            this.set_result(this.execute([path, new_path]));
+            this.set_result(SystemFiles::execute(&this, [path, new_path]));
             this.release_buffers();
             // A count beyond `int` must not look like an error.
             Ok(c_int::try_from(this.result.get()).unwrap_or(c_int::MAX))
@@ -128,6 +127,18 @@ impl FsRequest {
         }
     }
 
+    /// Holds `output` until the request is cleaned up, and shows it to the caller.
+    pub fn keep(&self, output: Output) -> Result<()> {
+        let output = try_box(output)?;
+        self.pointer.set(match &*output {
+            Output::Text(text) => text.as_ptr().cast(),
+            Output::FileSystem(status) => (&raw const **status).cast(),
+            Output::Listing(listing) => (&raw const *listing).cast(),
+        });
+        self.output.set(Some(output));
+        Ok(())
+    }
+
     pub fn clean_up(&self) {
         self.path.set(null());
         self.new_path.set(null());
@@ -149,27 +160,30 @@ impl FsRequest {
 impl Ptr<FsRequest> {
     fn queue(self) -> Result<()> {
         let event_loop = self.event_loop.ok_or(Error::EINVAL)?;
-        let cached = match (self.operation, &*self.input.borrow()) {
-            (Operation::Read { offset: Some(offset) }, Input::Buffers(buffers)) => {
-                cached_read::try_read(event_loop, self.file, buffers.remaining(), offset)
-            }
-            _ => None,
-        };
-        let Some(count) = cached else { return event_loop.submit(self) };
-        self.set_result(Ok(count));
+        if SystemFiles::start_without_pool(event_loop, self) { Ok(()) } else { event_loop.submit(self) }
+    }
+
+    /// For a request that needs no worker after all. Its callback comes from the poll phase, like any other.
+    pub fn finish_with(self, event_loop: Ptr<Loop>, result: Result<usize>) {
+        self.set_result(result);
         event_loop.submit_finished(self);
-        Ok(())
     }
 
     /// A worker does not call the program's allocator, but the program may keep a result and free it with that.
     fn move_output_to_programs_allocator(self) -> Result<()> {
-        let copy = match self.output.get().filter(|_| alloc::is_replaced()).as_deref() {
+        if !alloc::is_replaced() {
+            return Ok(());
+        }
+        let output = self.output.take();
+        let copy = match output.as_deref() {
             Some(Output::Text(text)) => try_c_string(text.to_bytes()).map(Output::Text),
             Some(Output::FileSystem(status)) => try_box(**status).map(Output::FileSystem),
-            Some(Output::Listing(_)) | None => return Ok(()),
+            Some(Output::Listing(_)) | None => {
+                self.output.set(output);
+                return Ok(());
+            }
         };
         self.pointer.set(null());
-        self.output.take();
         self.keep(copy?)
     }
 }
@@ -182,7 +196,7 @@ impl PoolRequest for FsRequest {
     }
 
     fn run(this: Ptr<Self>) {
-        this.set_result(this.execute([c""; 2]));
+        this.set_result(SystemFiles::execute(&this, [c""; 2]));
     }
 
     fn finish(this: Ptr<Self>, outcome: Result<()>) {
