@@ -1,13 +1,13 @@
 # Unmodified third-party programs, run on our library.
 
-# A conda-forge environment with the real libuv and programs that link it dynamically.
+# A conda-forge environment with programs that link libuv dynamically. The reference libuv is in libuv.mk.
 REFERENCE ?= build/reference
 REFERENCE_PACKAGES := libuv=1.52.1 nodejs=26 cmake nvim luv uvloop python=3.12
 REFERENCE_FILES := $(addprefix $(REFERENCE)/,lib/libuv.so.1 bin/node bin/cmake bin/nvim bin/python)
 
 NAMED ?= $(firstword $(wildcard /usr/sbin/named) $(BUILD)/bind/usr/sbin/named)
 
-.PHONY: reference test-programs
+.PHONY: reference test-programs test-workloads
 
 # An environment that exists is completed, because `create` would replace it.
 reference:
@@ -30,8 +30,16 @@ $(BUILD)/programs/witness.so: programs/witness.c
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE $(WARNINGS) -shared -fPIC $< -ldl -o $@
 
+GEVENT := $(BUILD)/gevent
+
+$(GEVENT)/installed: | reference
+	$(REFERENCE)/bin/python -m pip install --quiet --root-user-action=ignore --only-binary :all: --upgrade \
+	  --target $(@D) gevent==26.9.0 cffi
+	@touch $@
+
 # PROGRAMS=regex selects workloads by name.
-test-programs: $(LIBRARY) $(BUILD)/programs/witness.so reference | $(NAMED)
+test-programs: test-workloads
+test-workloads: $(LIBRARY) $(BUILD)/programs/witness.so reference $(GEVENT)/installed | $(NAMED)
 	@programs/apt-install bind9-dnsutils
 	@$(REFERENCE)/bin/python programs/run.py --library $(LIBRARY) --witness $(BUILD)/programs/witness.so \
-	  --reference $(REFERENCE) --named $(NAMED) --select "$$PROGRAMS"
+	  --reference $(REFERENCE) --named $(NAMED) --gevent $(GEVENT) --select "$$PROGRAMS"

@@ -45,7 +45,10 @@ def workloads(reference: Path) -> list[Workload]:
         Workload("cmake_build.sh", ["sh"], {"cmake", "ctest"}),
         Workload("node_app.mjs", [node], {"node"}),
         Workload("node_order.cjs", [node], {"node"}),
+        Workload("node_stdio.cjs", [node], {"node"}),
         Workload("uvloop_app.py", [str(python)], {python.name}),
+        Workload("uvloop_tracemalloc.py", [str(python), "-X", "tracemalloc"], {python.name}),
+        Workload("gevent_exit.py", [str(python)], {python.name}),
         Workload("neovim_job.lua", [str(reference / "bin/nvim"), "--clean", "--headless", "-l"], {"nvim"}),
         Workload("bind_server.py", [str(python)], {"named", "dig"}),
     ]
@@ -97,6 +100,7 @@ def run(workload: Workload, options: argparse.Namespace) -> tuple[int, bool]:
             "WITNESS_DIR": str(records),
             "CMAKE": str(options.reference / "bin/cmake"),
             "NAMED": str(options.named),
+            "GEVENT": str(options.gevent),
             "MAKEFLAGS": "",
             "TMPDIR": scratch,
             "XDG_STATE_HOME": scratch,
@@ -128,6 +132,7 @@ def main() -> int:
     parser.add_argument("--witness", required=True, type=existing_path, help="witness.c, compiled")
     parser.add_argument("--reference", required=True, type=existing_path, help="the conda-forge environment")
     parser.add_argument("--named", required=True, type=existing_path, help="BIND's server")
+    parser.add_argument("--gevent", required=True, type=existing_path, help="where pip has put gevent")
     parser.add_argument("--select", default="", metavar="REGEX", help="run only the workloads it matches")
     options = parser.parse_args()
     try:

@@ -3,7 +3,7 @@
 const { pbkdf2 } = require('node:crypto');
 
 function validateName() {
-  for (const end = Date.now() + Number(process.env.BLOCK ?? 250); Date.now() < end; );
+  for (const end = performance.now() + Number(process.env.BLOCK ?? 250); performance.now() < end; );
 }
 
 function round(left) {
