@@ -1,7 +1,7 @@
 # make        build/lib/libuv.so.1, libuv.so and libuv.a, and build/bin/gyre
 # make test   every test that needs only Rust, cc, c++ and make
 #
-# Other targets are in mk/, one file per topic. PROFILE=dev builds faster and checks more.
+# Other targets are in tools/make/, one file per topic. PROFILE=dev builds faster and checks more.
 # On macOS and FreeBSD (use gmake) there is only the library and its tests: see docs/systems.md.
 # What they read must suit GNU make 3.81 and the BSD tools.
 
@@ -39,7 +39,7 @@ ARCHIVE := $(CARGO_OUTPUT)/libgyre.a
 .DELETE_ON_ERROR:
 .PHONY: all library test headers clean FORCE
 
-include mk/systems/$(SYSTEM).mk
+include tools/make/systems/$(SYSTEM).mk
 
 all: library
 
@@ -52,7 +52,7 @@ clean:
 	rm -rf $(BUILD)
 
 ifeq ($(SYSTEM),linux)
-include $(sort $(wildcard mk/*.mk))
+include $(sort $(wildcard tools/make/*.mk))
 else
-include mk/checks.mk mk/tests.mk
+include tools/make/checks.mk tools/make/tests.mk
 endif

@@ -34,7 +34,7 @@ def plant_tree(root: Path) -> str:
     chance = random.Random(1)
     lines = []
     for i in range(FILES):
-        file = root / f"package{i // 500}/folder{i // 25}/file{i}"
+        file = root / f"package{i // 500}/directory{i // 25}/file{i}"
         content = chance.randbytes(chance.randrange(MAX_FILE_BYTES))
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)

@@ -79,7 +79,7 @@ TEST_DIFFERS(no_request_calls_it_on_a_worker, ON_WORKERS) {
   OK(uv_fs_readlink(test_loop(), &reqs[1], "link", finish_file_request));
   OK(uv_fs_realpath(test_loop(), &reqs[2], "link", finish_file_request));
   OK(uv_fs_statfs(test_loop(), &reqs[3], ".", finish_file_request));
-  OK(uv_fs_mkdtemp(test_loop(), &reqs[4], "folder-XXXXXX", finish_file_request));
+  OK(uv_fs_mkdtemp(test_loop(), &reqs[4], "directory-XXXXXX", finish_file_request));
   OK(uv_fs_copyfile(test_loop(), &reqs[5], "file", "copy", 0, finish_file_request));
   OK(uv_fs_write(test_loop(), &reqs[6], fd, buffers, COUNT(buffers), -1, finish_file_request));
   run_loop();

@@ -1,4 +1,4 @@
-/* Environment variables, and the folders and paths of the process. */
+/* Environment variables, and the directories and paths of the process. */
 #include <limits.h>
 #include <pwd.h>
 #include <sys/stat.h>
@@ -80,7 +80,7 @@ TEST(home_comes_from_the_environment_then_the_user_database) {
 }
 
 #ifdef __linux__
-TEST(four_variables_name_the_temporary_folder) {
+TEST(four_variables_name_the_temporary_directory) {
   const char* weakest_first[] = {"TEMPDIR", "TEMP", "TMP", "TMPDIR"};
   OK(clearenv());
   check_sized_text(uv_os_tmpdir, "/tmp");
@@ -93,7 +93,7 @@ TEST(four_variables_name_the_temporary_folder) {
 }
 #endif
 
-TEST(the_temporary_folders_last_slash_needs_room_but_is_dropped) {
+TEST(the_temporary_directorys_last_slash_needs_room_but_is_dropped) {
   char buffer[4];
   size_t size = 3;
   OK(setenv("TMPDIR", "/a/", 1));
@@ -104,7 +104,7 @@ TEST(the_temporary_folders_last_slash_needs_room_but_is_dropped) {
   STREQ(buffer, "/a");
 }
 
-TEST(the_working_folder_follows_chdir) {
+TEST(the_working_directory_follows_chdir) {
   char expected[PATH_MAX];
   OK(mkdir("caf\xe9", 0700));
   OK(uv_chdir("caf\xe9"));
@@ -117,7 +117,7 @@ TEST(the_working_folder_follows_chdir) {
   check_sized_text(uv_cwd, "/");
 }
 
-TEST(a_removed_working_folder_has_no_path) {
+TEST(a_removed_working_directory_has_no_path) {
   char buffer[PATH_MAX];
   size_t size = sizeof(buffer);
   OK(mkdir("gone", 0700));
@@ -126,7 +126,7 @@ TEST(a_removed_working_folder_has_no_path) {
   EQ(uv_cwd(buffer, &size), UV_ENOENT);
 }
 
-TEST_DIFFERS(a_working_folder_beyond_path_max_reports_its_size, "libuv gives UV_ERANGE and no size") {
+TEST_DIFFERS(a_working_directory_beyond_path_max_reports_its_size, "libuv gives UV_ERANGE and no size") {
   enum { DEPTH = 25 };
   static char buffer[2 * PATH_MAX], name[201];
   size_t size = 10;

@@ -269,7 +269,7 @@ static void on_change(uv_fs_event_t* watcher, const char* name, int kinds, int s
   events += were_some_lost || strcmp(name, "old/new/newer") == 0;
 }
 
-SWEEP(folder_watchers) {
+SWEEP(directory_watchers) {
   static uv_fs_event_t watcher;
   events = 0;
   rmdir("old/new/newer");

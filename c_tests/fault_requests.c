@@ -80,31 +80,31 @@ SWEEP(file_names) {
   return 0;
 }
 
-static void on_folder_opened(uv_fs_t* finished) {
+static void on_directory_opened(uv_fs_t* finished) {
   *(uv_dir_t**) finished->data = finished->ptr;
   on_file(finished);
 }
 
-static int read_entries(uv_dir_t* folder) {
+static int read_entries(uv_dir_t* directory) {
   static uv_dirent_t entries[4];
-  folder->dirents = entries;
-  folder->nentries = COUNT(entries);
-  FILE_REQUEST(readdir, folder);
+  directory->dirents = entries;
+  directory->nentries = COUNT(entries);
+  FILE_REQUEST(readdir, directory);
   EQ(result, 2);
   return 0;
 }
 
-SWEEP(folders) {
-  static uv_dir_t* folder;
+SWEEP(directories) {
+  static uv_dir_t* directory;
   mkdir("one", 0700);
   mkdir("two", 0700);
   FILE_REQUEST(mkdtemp, "one/XXXXXX");
   FILE_REQUEST(scandir, ".", 0);
   EQ(result, 2);
-  request.data = &folder;
-  COMPLETE(uv_fs_opendir(test_loop(), &request, ".", on_folder_opened));
-  int status = read_entries(folder);
-  OK(uv_fs_closedir(NULL, &request, folder, NULL));
+  request.data = &directory;
+  COMPLETE(uv_fs_opendir(test_loop(), &request, ".", on_directory_opened));
+  int status = read_entries(directory);
+  OK(uv_fs_closedir(NULL, &request, directory, NULL));
   return status;
 }
 

@@ -54,11 +54,11 @@ FS_TEST(bad_descriptors_and_buffers_are_refused) {
   EQ(FS(fsync, -1), UV_EBADF);
   EQ(FS(fdatasync, -1), UV_EBADF);
   EQ(FS(ftruncate, -1, 0), UV_EBADF);
-  int folder = open_file(".", O_RDONLY);
-  EQ(FS(read, folder, &buf, 1, 0), UV_EISDIR);
-  EQ(FS(read, folder, NULL, 1, 0), UV_EINVAL);
-  EQ(FS(write, folder, &buf, 0, 0), UV_EINVAL);
-  OK(close(folder));
+  int directory = open_file(".", O_RDONLY);
+  EQ(FS(read, directory, &buf, 1, 0), UV_EISDIR);
+  EQ(FS(read, directory, NULL, 1, 0), UV_EINVAL);
+  EQ(FS(write, directory, &buf, 0, 0), UV_EINVAL);
+  OK(close(directory));
 }
 
 enum { PIECES = 3000, PIECE = 101, TOTAL = PIECES * PIECE };

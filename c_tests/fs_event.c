@@ -1,4 +1,4 @@
-/* uv_fs_event_t on one file or folder. */
+/* uv_fs_event_t on one file or directory. */
 #include <sys/wait.h>
 
 #include "fs_watch.h"
@@ -6,17 +6,17 @@
 
 static uv_fs_event_t watcher, other;
 
-TEST(folder_reports_its_entries) {
+TEST(directory_reports_its_entries) {
   watch(&watcher, record_event, ".", 0);
   write_file("caf\xe9", "text");
   OK(rename("caf\xe9", "moved"));
   OK(chmod("moved", 0600));
   OK(unlink("moved"));
   STREQ(events_so_far(), "caf\xe9:r caf\xe9:c caf\xe9:r moved:r moved:c moved:r");
-  OK(mkdir("folder", 0700));
-  OK(chmod("folder", 0755));
-  create_file("folder/unseen");
-  STREQ(events_so_far(), "folder:r folder:rc");
+  OK(mkdir("directory", 0700));
+  OK(chmod("directory", 0755));
+  create_file("directory/unseen");
+  STREQ(events_so_far(), "directory:r directory:rc");
 }
 
 TEST(file_reports_its_own_name) {
@@ -96,15 +96,15 @@ TEST(watcher_restarted_in_its_callback_misses_nothing) {
 }
 
 #ifdef __linux__
-static void move_to_folder(uv_fs_event_t* handle, const char* name, int events, int status) {
+static void move_to_directory(uv_fs_event_t* handle, const char* name, int events, int status) {
   record_event(handle, name, events, status);
   OK(uv_fs_event_stop(handle));
-  OK(uv_fs_event_start(handle, record_event, "folder", 0));
+  OK(uv_fs_event_start(handle, record_event, "directory", 0));
 }
 
 TEST(watcher_moved_in_its_callback_leaves_the_old_path) {
-  OK(mkdir("folder", 0700));
-  watch(&watcher, move_to_folder, ".", 0);
+  OK(mkdir("directory", 0700));
+  watch(&watcher, move_to_directory, ".", 0);
   create_file("first");
   create_file("second");
   STREQ(events_so_far(), "first:r");
@@ -199,9 +199,9 @@ static void carry_on_after_fork(void) {
 }
 
 TEST_DIFFERS(a_fork_survives_a_watched_path_that_has_gone, "libuv's uv_loop_fork gives UV_ENOENT") {
-  OK(mkdir("folder", 0700));
-  watch(&watcher, record_event, "folder", 0);
-  OK(rmdir("folder"));
+  OK(mkdir("directory", 0700));
+  watch(&watcher, record_event, "directory", 0);
+  OK(rmdir("directory"));
   watch(&other, record_event, ".", 0);
   run_forked(carry_on_after_fork);
 }

@@ -9,15 +9,15 @@
 
 static uv_fs_event_t watcher, other;
 
-static void make_folder(const char* path) {
+static void make_directory(const char* path) {
   OK(mkdir(path, 0700));
 }
 
-/* Watches root, which holds old/deep, and makes it the working folder. */
+/* Watches root, which holds old/deep, and makes it the working directory. */
 static void watch_tree(uv_fs_event_cb callback) {
-  make_folder("root");
-  make_folder("root/old");
-  make_folder("root/old/deep");
+  make_directory("root");
+  make_directory("root/old");
+  make_directory("root/old/deep");
   watch(&watcher, callback, "root", UV_FS_EVENT_RECURSIVE);
   OK(chdir("root"));
 }
@@ -32,10 +32,10 @@ TREE_TEST(paths_are_relative_to_the_root) {
   EQ(kernel_watches(), 0);
 }
 
-TREE_TEST(files_made_just_after_their_folder_are_reported) {
+TREE_TEST(files_made_just_after_their_directory_are_reported) {
   watch_tree(record_event);
-  make_folder("new");
-  make_folder("new/inner");
+  make_directory("new");
+  make_directory("new/inner");
   create_file("new/inner/early");
   STREQ(events_so_far(), "new:r new/inner:r new/inner/early:r");
   create_file("new/inner/late");
@@ -60,8 +60,8 @@ static void grow_branches(void* unused) {
   for (int i = 0; i < BRANCHES; i++) {
     char path[32];
     snprintf(path, sizeof(path), "%d", i);
-    make_folder(path);
-    make_folder(strcat(path, "/inner"));
+    make_directory(path);
+    make_directory(strcat(path, "/inner"));
     create_file(strcat(path, "/leaf"));
   }
 }
@@ -75,16 +75,16 @@ TREE_TEST(no_file_is_missed_while_another_thread_builds) {
   EQ(leaves_seen, BRANCHES);
 }
 
-TREE_TEST(removed_folder_is_reported_once) {
+TREE_TEST(removed_directory_is_reported_once) {
   watch_tree(record_event);
   OK(rmdir("old/deep"));
   STREQ(events_so_far(), "old/deep:r");
-  make_folder("old/deep");
+  make_directory("old/deep");
   create_file("old/deep/file");
   STREQ(events_so_far(), "old/deep:r old/deep/file:r");
 }
 
-TREE_TEST(folder_moved_within_reports_its_new_path) {
+TREE_TEST(directory_moved_within_reports_its_new_path) {
   watch_tree(record_event);
   OK(rename("old", "new"));
   create_file("new/deep/file");
@@ -92,7 +92,7 @@ TREE_TEST(folder_moved_within_reports_its_new_path) {
   EQ(kernel_watches(), 3);
 }
 
-TREE_TEST(folder_moved_out_is_dropped_and_moved_in_is_followed) {
+TREE_TEST(directory_moved_out_is_dropped_and_moved_in_is_followed) {
   watch_tree(record_event);
   OK(rename("old", "../outside"));
   create_file("../outside/deep/file");
@@ -104,9 +104,9 @@ TREE_TEST(folder_moved_out_is_dropped_and_moved_in_is_followed) {
   STREQ(events_so_far(), "back/deep/file:r");
 }
 
-TREE_TEST(folder_made_just_before_its_parent_moves_is_followed) {
+TREE_TEST(directory_made_just_before_its_parent_moves_is_followed) {
   watch_tree(record_event);
-  make_folder("old/young");
+  make_directory("old/young");
   OK(rename("old", "new"));
   STREQ(events_so_far(), "old/young:r old:r new:r");
   create_file("new/young/file");
@@ -114,9 +114,9 @@ TREE_TEST(folder_made_just_before_its_parent_moves_is_followed) {
 }
 
 TREE_TEST(links_are_not_followed) {
-  make_folder("outside");
+  make_directory("outside");
   watch_tree(record_event);
-  make_folder("new");
+  make_directory("new");
   OK(symlink("../../outside", "new/link"));
   OK(symlink(".", "cycle"));
   STREQ(events_so_far(), "new:r new/link:r cycle:r");
@@ -134,7 +134,7 @@ TREE_TEST(overlapping_watchers_are_independent) {
   STREQ(events_so_far(), "file:r");
 }
 
-TREE_TEST(unreadable_folder_is_left_out_until_it_opens) {
+TREE_TEST(unreadable_directory_is_left_out_until_it_opens) {
   OK(chmod(".", 0777));
   if (geteuid() == 0 && seteuid(65534) != 0) skip("an unprivileged user");
   OK(mkdir("locked", 0300));
@@ -157,9 +157,9 @@ static void stop_at_once(uv_fs_event_t* handle, const char* name, int events, in
   OK(uv_fs_event_stop(handle));
 }
 
-TREE_TEST(stopping_ends_the_report_of_a_new_folder) {
+TREE_TEST(stopping_ends_the_report_of_a_new_directory) {
   watch_tree(stop_at_once);
-  make_folder("new");
+  make_directory("new");
   create_file("new/file");
   STREQ(events_so_far(), "new:r");
 }
@@ -167,7 +167,7 @@ TREE_TEST(stopping_ends_the_report_of_a_new_folder) {
 TREE_TEST(tree_is_found_again_after_lost_events) {
   watch_tree(record_unless_filler);
   overflow_event_queue();
-  make_folder("unseen");
+  make_directory("unseen");
   OK(rename("old", "../outside"));
   STREQ(events_so_far(), "(null):rc");
   create_file("unseen/file");
@@ -206,7 +206,7 @@ static void limit_watches(const char* count) {
 TREE_TEST(running_out_of_watches_is_an_error) {
   limit_watches("3");
   watch_tree(record_event);
-  make_folder("extra");
+  make_directory("extra");
   STREQ(events_so_far(), "extra:r extra:ENOSPC");
   create_file("old/file");
   STREQ(events_so_far(), "old/file:r");
@@ -215,30 +215,30 @@ TREE_TEST(running_out_of_watches_is_an_error) {
   EQ(kernel_watches(), 0);
 }
 
-enum { PATH_SIZE = 256, MOST_FOLDERS = 64 };
-static char folders[MOST_FOLDERS][PATH_SIZE];
-static int folder_count;
+enum { PATH_SIZE = 256, MOST_DIRECTORYS = 64 };
+static char directories[MOST_DIRECTORYS][PATH_SIZE];
+static int directory_count;
 
-static int list_folder(const char* path, const struct stat* status, int kind, struct FTW* walk) {
+static int list_directory(const char* path, const struct stat* status, int kind, struct FTW* walk) {
   (void) status, (void) walk;
-  CHECK(kind == FTW_D && folder_count < MOST_FOLDERS && strlen(path) < PATH_SIZE);
-  strcpy(folders[folder_count++], path);
+  CHECK(kind == FTW_D && directory_count < MOST_DIRECTORYS && strlen(path) < PATH_SIZE);
+  strcpy(directories[directory_count++], path);
   return 0;
 }
 
-static void list_folders(const char* root) {
-  folder_count = 0;
-  OK(nftw(root, list_folder, 16, FTW_PHYS));
+static void list_directories(const char* root) {
+  directory_count = 0;
+  OK(nftw(root, list_directory, 16, FTW_PHYS));
 }
 
-/* Makes, removes, moves or swaps folders, inside the tree or beside it. Many attempts fail, harmlessly. */
+/* Makes, removes, moves or swaps directories, inside the tree or beside it. Many attempts fail, harmlessly. */
 static void change_at_random(unsigned* seed) {
   char fresh[PATH_SIZE + 2];
-  list_folders("..");
-  const char *one = folders[rand_r(seed) % folder_count], *another = folders[rand_r(seed) % folder_count];
+  list_directories("..");
+  const char *one = directories[rand_r(seed) % directory_count], *another = directories[rand_r(seed) % directory_count];
   snprintf(fresh, sizeof(fresh), "%s/%c", another, 'a' + rand_r(seed) % 3);
   int choice = rand_r(seed) % 6;
-  if (choice < 2 && folder_count < 20) mkdir(fresh, 0700);
+  if (choice < 2 && directory_count < 20) mkdir(fresh, 0700);
   if (strcmp(one, "../root") == 0 || strcmp(another, "../root") == 0) return;
   if (choice == 2) rmdir(one);
   if (choice == 3 || choice == 4) rename(one, fresh);
@@ -251,11 +251,11 @@ TREE_TEST(watches_match_the_tree_after_any_burst_of_changes) {
   for (int burst = 0; burst < 100; burst++) {
     for (int left = rand_r(&seed) % 30; left >= 0; left--) change_at_random(&seed);
     events_so_far();
-    list_folders(".");
-    EQ(kernel_watches(), folder_count);
-    for (int i = 0; i < folder_count; i++) {
+    list_directories(".");
+    EQ(kernel_watches(), directory_count);
+    for (int i = 0; i < directory_count; i++) {
       char path[PATH_SIZE + 8];
-      create_file(strcat(strcpy(path, folders[i]), "/file"));
+      create_file(strcat(strcpy(path, directories[i]), "/file"));
       OK(unlink(path));
       CHECK(strncmp(events_so_far(), path + 2, strlen(path + 2)) == 0);
     }

@@ -72,14 +72,14 @@ TEST(arguments_are_copied) {
 
 TEST(cancelled_request_does_nothing) {
   hold_pool();
-  OK(uv_fs_mkdir(test_loop(), &req, "folder", 0700, fs_count_callback));
+  OK(uv_fs_mkdir(test_loop(), &req, "directory", 0700, fs_count_callback));
   OK(uv_cancel((uv_req_t*) &req));
   EQ(fs_callbacks, 0);
   release_pool();
   EQ(fs_callbacks, 1);
   EQ(req.result, UV_ECANCELED);
-  STREQ(req.path, "folder");
-  CHECK(!exists("folder"));
+  STREQ(req.path, "directory");
+  CHECK(!exists("directory"));
   uv_fs_req_cleanup(&req);
 }
 
@@ -133,12 +133,12 @@ FS_TEST(status_outlasts_other_uses_of_the_request) {
 }
 
 TEST_DIFFERS(request_can_be_reused_with_its_own_short_path, "libuv leaks the path") {
-  OK(uv_fs_mkdir(test_loop(), &req, "folder", 0700, fs_count_callback));
+  OK(uv_fs_mkdir(test_loop(), &req, "directory", 0700, fs_count_callback));
   run_loop();
   OK(uv_fs_stat(test_loop(), &req, req.path, fs_count_callback));
   run_loop();
   OK(req.result);
   OK(uv_fs_rename(NULL, &req, req.path, "moved", NULL));
-  STREQ(req.path, "folder");
+  STREQ(req.path, "directory");
   CHECK(exists("moved"));
 }

@@ -64,7 +64,7 @@ static int describe_file_system(void) {
   return cleaned_up(uv_fs_statfs(NULL, &req, ".", NULL));
 }
 
-static int make_temporary_folder(void) {
+static int make_temporary_directory(void) {
   return cleaned_up(uv_fs_mkdtemp(NULL, &req, "XXXXXX", NULL));
 }
 
@@ -74,15 +74,15 @@ static int abandon_scan(void) {
   return cleaned_up(uv_fs_scandir_next(&req, &entry));
 }
 
-static int read_folder(void) {
+static int read_directory(void) {
   uv_dirent_t entries[2];
   int result = uv_fs_opendir(NULL, &req, ".", NULL);
-  uv_dir_t* folder = req.ptr;
+  uv_dir_t* directory = req.ptr;
   if (cleaned_up(result) < 0) return result;
-  folder->dirents = entries;
-  folder->nentries = COUNT(entries);
-  result = cleaned_up(uv_fs_readdir(NULL, &req, folder, NULL));
-  OK(cleaned_up(uv_fs_closedir(NULL, &req, folder, NULL)));
+  directory->dirents = entries;
+  directory->nentries = COUNT(entries);
+  result = cleaned_up(uv_fs_readdir(NULL, &req, directory, NULL));
+  OK(cleaned_up(uv_fs_closedir(NULL, &req, directory, NULL)));
   return result;
 }
 
@@ -101,7 +101,7 @@ static void starve(int (*attempt)(void)) {
 
 TEST_DIFFERS(results_come_from_the_allocator_and_return_to_it, "libuv mixes it with the C library's") {
   int (*attempts[])(void) = {resolve,      read_link,   describe_file_system,
-                             abandon_scan, read_folder, make_temporary_folder};
+                             abandon_scan, read_directory, make_temporary_directory};
   track_allocations();
   for (size_t i = 0; i < COUNT(attempts); i++) {
     starve(attempts[i]);

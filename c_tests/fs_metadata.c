@@ -65,7 +65,7 @@ FS_TEST(failed_status_has_no_pointer) {
   CHECK(req.ptr == NULL);
 }
 
-FS_TEST_DIFFERS(no_negative_descriptor_has_a_status, "libuv takes -100 for the working folder") {
+FS_TEST_DIFFERS(no_negative_descriptor_has_a_status, "libuv takes -100 for the working directory") {
   EQ(FS(fstat, AT_FDCWD), UV_EBADF);
 }
 

@@ -5,16 +5,16 @@
 
 #define NOT_UTF8 "caf\xe9\xff"
 
-FS_TEST(folders_come_and_go) {
-  OK(FS(mkdir, "folder", 0700));
-  EQ(link_status("folder").st_mode & (S_IFMT | 0777), S_IFDIR | 0700);
-  EQ(FS(mkdir, "folder", 0700), UV_EEXIST);
-  create_file("folder/file");
-  EQ(FS(rmdir, "folder"), UV_ENOTEMPTY);
-  EQ(FS(unlink, "folder"), UV_EISDIR);
-  OK(FS(unlink, "folder/file"));
-  OK(FS(rmdir, "folder"));
-  CHECK(!exists("folder"));
+FS_TEST(directories_come_and_go) {
+  OK(FS(mkdir, "directory", 0700));
+  EQ(link_status("directory").st_mode & (S_IFMT | 0777), S_IFDIR | 0700);
+  EQ(FS(mkdir, "directory", 0700), UV_EEXIST);
+  create_file("directory/file");
+  EQ(FS(rmdir, "directory"), UV_ENOTEMPTY);
+  EQ(FS(unlink, "directory"), UV_EISDIR);
+  OK(FS(unlink, "directory/file"));
+  OK(FS(rmdir, "directory"));
+  CHECK(!exists("directory"));
 }
 
 FS_TEST(links_are_made_and_resolved) {
@@ -52,8 +52,8 @@ FS_TEST(paths_of_every_length_arrive_whole) {
 }
 
 FS_TEST(temporary_names_are_filled_in) {
-  OK(FS(mkdtemp, "folder-XXXXXX"));
-  CHECK(strcmp(req.path, "folder-XXXXXX") != 0 && S_ISDIR(link_status(req.path).st_mode));
+  OK(FS(mkdtemp, "directory-XXXXXX"));
+  CHECK(strcmp(req.path, "directory-XXXXXX") != 0 && S_ISDIR(link_status(req.path).st_mode));
   int fd = FS(mkstemp, "file-XXXXXX");
   EQ(fcntl(fd, F_GETFD), FD_CLOEXEC);
   EQ(link_status(req.path).st_mode, S_IFREG | 0600);
@@ -103,36 +103,36 @@ FS_TEST(empty_and_failed_scans_have_no_entries) {
   EQ(uv_fs_scandir_next(&req, &entry), UV_ENOTDIR);
 }
 
-FS_TEST(folder_is_read_in_batches) {
+FS_TEST(directory_is_read_in_batches) {
   uv_dirent_t batch[2];
   int seen[COUNT(sorted)] = {0};
   create_entries();
   OK(FS(opendir, "."));
-  uv_dir_t* folder = req.ptr;
-  folder->dirents = batch;
-  folder->nentries = COUNT(batch);
+  uv_dir_t* directory = req.ptr;
+  directory->dirents = batch;
+  directory->nentries = COUNT(batch);
   for (int left = COUNT(sorted), count; left > 0; left -= count) {
-    count = FS(readdir, folder);
+    count = FS(readdir, directory);
     EQ(count, left < 2 ? left : 2);
-    CHECK(req.ptr == folder);
+    CHECK(req.ptr == directory);
     for (int i = 0; i < count; i++)
       for (size_t j = 0; j < COUNT(sorted); j++)
         seen[j] += strcmp(batch[i].name, sorted[j].name) == 0 && batch[i].type == sorted[j].type;
   }
   for (size_t j = 0; j < COUNT(sorted); j++) EQ(seen[j], 1);
-  EQ(FS(readdir, folder), 0);
-  OK(FS(closedir, folder));
+  EQ(FS(readdir, directory), 0);
+  OK(FS(closedir, directory));
   CHECK(req.ptr == NULL);
 }
 
-FS_TEST(bad_folders_are_refused) {
+FS_TEST(bad_directories_are_refused) {
   EQ(FS(opendir, "missing"), UV_ENOENT);
   CHECK(req.ptr == NULL);
   EQ(FS(readdir, NULL), UV_EINVAL);
   EQ(FS(closedir, NULL), UV_EINVAL);
   OK(FS(opendir, "."));
-  uv_dir_t* folder = req.ptr;
-  folder->dirents = NULL;
-  EQ(FS(readdir, folder), UV_EINVAL);
-  OK(FS(closedir, folder));
+  uv_dir_t* directory = req.ptr;
+  directory->dirents = NULL;
+  EQ(FS(readdir, directory), UV_EINVAL);
+  OK(FS(closedir, directory));
 }

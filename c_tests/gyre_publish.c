@@ -15,15 +15,15 @@ static const char PAGE_LINK[] = "/memfd:gyre-monitor (deleted)";
 /* Counts the descriptors whose link starts with `prefix`. `status` describes the last. */
 static int count_descriptors(const char* prefix, struct stat* status) {
   int count = 0;
-  DIR* folder = opendir("/proc/self/fd");
-  for (struct dirent* entry; (entry = readdir(folder)) != NULL;) {
+  DIR* directory = opendir("/proc/self/fd");
+  for (struct dirent* entry; (entry = readdir(directory)) != NULL;) {
     char target[PATH_MAX] = "";
-    if (readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1) < 0) continue;
+    if (readlinkat(dirfd(directory), entry->d_name, target, sizeof(target) - 1) < 0) continue;
     if (strncmp(target, prefix, strlen(prefix)) != 0) continue;
     OK(fstat(atoi(entry->d_name), status));
     count++;
   }
-  OK(closedir(folder));
+  OK(closedir(directory));
   return count;
 }
 
@@ -91,7 +91,7 @@ static void publish_several_loops(void) {
 /* A file with no name vanishes with its last user, however that one ends. */
 TEST(it_takes_no_thread_and_no_socket_and_only_a_private_nameless_file) {
   run_forked(publish_several_loops);
-  EQ(count_folder_entries("."), 0);
+  EQ(count_directory_entries("."), 0);
 }
 
 enum { RACERS = 4 };

@@ -14,9 +14,9 @@ static const char* const REPLACED[] = {"/proc", "/sys", "/etc"};
 
 static void put(const char* path, const char* text) {
   for (const char* slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
-    char* folder = strndup(path, slash - path);
-    CHECK(mkdir(folder, 0700) == 0 || errno == EEXIST);
-    free(folder);
+    char* directory = strndup(path, slash - path);
+    CHECK(mkdir(directory, 0700) == 0 || errno == EEXIST);
+    free(directory);
   }
   FILE* file = fopen(path, "w");
   CHECK(file != NULL && fputs(text, file) >= 0);
@@ -196,7 +196,7 @@ SIMULATION(a_quota_of_one_core_is_not_spent_on_spinning) {
   CHECK(!spins_for_a_job());
 }
 
-SIMULATION_DIFFERS(cgroup_v1_limits_parallelism, "libuv looks for the quota in the wrong folder") {
+SIMULATION_DIFFERS(cgroup_v1_limits_parallelism, "libuv looks for the quota in the wrong directory") {
   put("/proc/self/cgroup", "4:cpuset:/other\n3:cpu,cpuacct:/a/b\n");
   put(CGROUP "/cpu/a/b/cpu.cfs_quota_us", "-1\n");
   put(CGROUP "/cpu/a/b/cpu.cfs_period_us", "100000\n");

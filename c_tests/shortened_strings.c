@@ -17,7 +17,7 @@ FS_TEST(resolved_paths) {
 
 FS_TEST(the_paths_of_a_request) {
   char from[200] = "", to[] = "to";
-  OK(FS(mkdtemp, "folder-XXXXXX"));
+  OK(FS(mkdtemp, "directory-XXXXXX"));
   cut_short(req.path);
   memset(from, 'x', sizeof(from) - 1);
   EQ(FS(rename, from, to), UV_ENOENT);
@@ -25,19 +25,19 @@ FS_TEST(the_paths_of_a_request) {
   cut_short(req.path);
 }
 
-FS_TEST(the_names_in_a_folder) {
+FS_TEST(the_names_in_a_directory) {
   uv_dirent_t entry;
   create_file("a name");
   EQ(FS(scandir, ".", 0), 1);
   OK(uv_fs_scandir_next(&req, &entry));
   cut_short(entry.name);
   OK(FS(opendir, "."));
-  uv_dir_t* folder = req.ptr;
-  folder->dirents = &entry;
-  folder->nentries = 1;
-  EQ(FS(readdir, folder), 1);
+  uv_dir_t* directory = req.ptr;
+  directory->dirents = &entry;
+  directory->nentries = 1;
+  EQ(FS(readdir, directory), 1);
   cut_short(entry.name);
-  OK(FS(closedir, folder));
+  OK(FS(closedir, directory));
 }
 
 TEST(the_name_of_a_bound_pipe) {

@@ -946,7 +946,7 @@ typedef struct uv_udp_s {
 } uv_udp_s;
 
 /**
- * Reports changes to a file or folder as the system announces them.
+ * Reports changes to a file or directory as the system announces them.
  */
 typedef struct uv_fs_event_s {
   void *data;
@@ -1421,7 +1421,7 @@ int uv_os_environ(uv_env_item_t **envitems, int *count);
 void uv_os_free_environ(uv_env_item_t *envitems, int _count);
 
 /**
- * `HOME`, or else the effective user's home folder. Sizes work as in `uv_os_getenv`.
+ * `HOME`, or else the effective user's home directory. Sizes work as in `uv_os_getenv`.
  */
 int uv_os_homedir(char *buffer, size_t *size);
 
@@ -1432,12 +1432,12 @@ int uv_os_homedir(char *buffer, size_t *size);
 int uv_os_tmpdir(char *buffer, size_t *size);
 
 /**
- * The working folder. Sizes work as in `uv_os_getenv`.
+ * The working directory. Sizes work as in `uv_os_getenv`.
  */
 int uv_cwd(char *buffer, size_t *size);
 
 /**
- * Changes the working folder of the whole process.
+ * Changes the working directory of the whole process.
  */
 int uv_chdir(const char *dir);
 

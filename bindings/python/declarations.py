@@ -1,4 +1,4 @@
-"""Generates cffi's declarations from the headers: declarations.py INCLUDE_FOLDER OUTPUT.py"""
+"""Generates cffi's declarations from the headers: declarations.py INCLUDE_DIRECTORY OUTPUT.py"""
 
 import os
 import re

@@ -42,7 +42,7 @@ static inline int kernel_watches(void) {
   return count;
 }
 
-/* Changes two files in the watched working folder until the kernel drops events. */
+/* Changes two files in the watched working directory until the kernel drops events. */
 static inline void overflow_event_queue(void) {
   int limit = atoi(file_text("/proc/sys/fs/inotify/max_queued_events"));
   if (limit > 500000) skip("an event queue small enough to fill");

@@ -16,12 +16,12 @@
 
 #include "test.h"
 
-static inline int count_folder_entries(const char* path) {
+static inline int count_directory_entries(const char* path) {
   int count = 0;
-  DIR* folder = opendir(path);
-  CHECK(folder != NULL);
-  for (struct dirent* entry; (entry = readdir(folder)) != NULL;) count += entry->d_name[0] != '.';
-  closedir(folder);
+  DIR* directory = opendir(path);
+  CHECK(directory != NULL);
+  for (struct dirent* entry; (entry = readdir(directory)) != NULL;) count += entry->d_name[0] != '.';
+  closedir(directory);
   return count;
 }
 
@@ -35,12 +35,12 @@ static inline void find_program(char path[PATH_MAX]) {
 }
 
 static inline int thread_count(void) {
-  return count_folder_entries("/proc/self/task");
+  return count_directory_entries("/proc/self/task");
 }
 
 static inline int descriptor_count(void) {
   int used_for_counting = 1;
-  return count_folder_entries("/proc/self/fd") - used_for_counting;
+  return count_directory_entries("/proc/self/fd") - used_for_counting;
 }
 
 #elif defined(__APPLE__)

@@ -1,6 +1,6 @@
 /* The harness behind every program in c_tests/.
  *
- * Each TEST runs in a process of its own, in an empty scratch folder, under a
+ * Each TEST runs in a process of its own, in an empty scratch directory, under a
  * watchdog. When it returns, every handle still on `loop` is closed, the loop
  * must close too, and no descriptor may be left open.
  *

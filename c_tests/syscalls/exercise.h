@@ -29,7 +29,7 @@ static inline void run(void) {
 
 void use_timers(void), use_pool(void), use_threads(void), use_signals(void), use_processes(void);
 void use_random(void), use_lookups(void), use_host(void);
-void use_files(void), use_folders(void), use_copies(void), use_watchers(void);
+void use_files(void), use_directories(void), use_copies(void), use_watchers(void);
 void use_tcp(void), use_pipes(void), use_udp(void), use_terminal(void), use_poll(void);
 
 /* Opened before the sandbox closes. */

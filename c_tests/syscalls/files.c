@@ -1,4 +1,4 @@
-/* Files, folders and their watchers, in the working folder. */
+/* Files, directories and their watchers, in the working directory. */
 #include "exercise.h"
 
 static uv_fs_t req;
@@ -43,18 +43,18 @@ void use_files(void) {
   FS(fchmod, file, 0644), FS(fchown, file, -1, -1), FS(futime, file, 1, 1), FS(close, file);
 }
 
-void use_folders(void) {
+void use_directories(void) {
   uv_dirent_t entry;
   FS(close, make_file("file"));
-  FS(mkdir, "folder", 0700), FS(rmdir, "folder"), FS(mkdtemp, "folder-XXXXXX"), FS(mkstemp, "file-XXXXXX");
+  FS(mkdir, "directory", 0700), FS(rmdir, "directory"), FS(mkdtemp, "directory-XXXXXX"), FS(mkstemp, "file-XXXXXX");
   FS(link, "file", "hard"), FS(symlink, "file", "soft", 0), FS(readlink, "soft"), FS(realpath, "soft");
   FS(lstat, "soft"), FS(statfs, "."), FS(access, "file", 0), FS(chmod, "file", 0644), FS(utime, "file", 1, 1);
   FS(chown, "file", -1, -1), FS(lchown, "soft", -1, -1), FS(rename, "hard", "moved"), FS(unlink, "moved");
   FS(scandir, ".", 0), FS(opendir, ".");
-  uv_dir_t* folder = req.ptr;
-  folder->dirents = &entry;
-  folder->nentries = 1;
-  FS(readdir, folder), FS(closedir, folder);
+  uv_dir_t* directory = req.ptr;
+  directory->dirents = &entry;
+  directory->nentries = 1;
+  FS(readdir, directory), FS(closedir, directory);
 }
 
 void use_copies(void) {

@@ -21,7 +21,7 @@ static const struct family {
   const char* name;
   void (*use)(void);
 } families[] = {FAMILY(timers), FAMILY(pool),   FAMILY(threads), FAMILY(signals),  FAMILY(processes),
-                FAMILY(random), FAMILY(lookups), FAMILY(host),   FAMILY(files),    FAMILY(folders),
+                FAMILY(random), FAMILY(lookups), FAMILY(host),   FAMILY(files),    FAMILY(directories),
                 FAMILY(copies), FAMILY(watchers), FAMILY(tcp),   FAMILY(pipes),    FAMILY(udp),
                 FAMILY(terminal), FAMILY(poll),  {NULL, NULL}};
 

@@ -41,10 +41,10 @@ QUICK, PATIENT = Patience(60, 1.5), Patience(1000, 20)
 
 
 def run(program: Path, family: str, sandbox: list[str], patience: Patience) -> str:
-    with tempfile.TemporaryDirectory(prefix="gyre-") as folder:
+    with tempfile.TemporaryDirectory(prefix="gyre-") as directory:
         process = subprocess.Popen(
             [str(program), family, str(patience.idle_millis), *sandbox],
-            cwd=folder,
+            cwd=directory,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -67,9 +67,9 @@ def run(program: Path, family: str, sandbox: list[str], patience: Patience) -> s
 
 def trace(program: Path, family: str) -> Calls:
     """The calls from where the sandbox would close, without those of programs that it starts."""
-    with tempfile.TemporaryDirectory(prefix="gyre-") as folder, tempfile.NamedTemporaryFile("r") as log:
+    with tempfile.TemporaryDirectory(prefix="gyre-") as directory, tempfile.NamedTemporaryFile("r") as log:
         command = ["strace", "-f", "-n", "-o", log.name, str(program), family, "10"]
-        subprocess.run(command, cwd=folder, check=True, timeout=60)
+        subprocess.run(command, cwd=directory, check=True, timeout=60)
         text = log.read().split("PR_SET_NO_NEW_PRIVS", 1)[1]
     calls, replaced = {}, set()
     for pid, number, name in re.findall(r"^(\d+) +\[ *(\d+)\] (\w+)\(", text, re.MULTILINE):
@@ -113,7 +113,9 @@ def manual_faults(manual: Path, made: dict[str, Calls], ours: Path) -> list[str]
     """Each row names a family, the calls that it needs, and those that it can do without."""
     rows = {
         name.lower(): (set(re.findall(r"`(\w+)`", needed)), set(re.findall(r"`(\w+)`", optional)))
-        for name, needed, optional in re.findall(r"^\| (.+?) \|(.*)\|(.*)\|$", manual.read_text(), re.MULTILINE)
+        for name, needed, optional in re.findall(
+            r"^\| (.+?) \|(.*)\|(.*)\|$", manual.read_text(), re.MULTILINE
+        )
     }
     by_chance = set.union(*rows[BY_CHANCE])
     faults = []

@@ -229,7 +229,7 @@ pub struct uv_udp_s {
     private_state: [usize; 4],
 }
 
-/// Reports changes to a file or folder as the system announces them.
+/// Reports changes to a file or directory as the system announces them.
 #[repr(C)]
 pub struct uv_fs_event_s {
     pub data: *mut c_void,

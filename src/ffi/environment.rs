@@ -4,7 +4,7 @@ use super::convert::{c_str, status};
 use super::layout::layout;
 use super::output::{TextOutput, free_array, give_array};
 use crate::abi::*;
-use crate::host::environment::{Variable, variables, with_home_folder, with_temporary_folder};
+use crate::host::environment::{Variable, variables, with_home_directory, with_temporary_directory};
 use crate::sys::{self, environment};
 
 layout!(uv_env_item_t => Variable { name: name, value: value });
@@ -48,12 +48,12 @@ pub unsafe extern "C" fn uv_os_free_environ(envitems: *mut uv_env_item_t, _count
     unsafe { free_array(envitems) };
 }
 
-/// `HOME`, or else the effective user's home folder. Sizes work as in `uv_os_getenv`.
+/// `HOME`, or else the effective user's home directory. Sizes work as in `uv_os_getenv`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: *mut usize) -> c_int {
     status(|| {
         let output = unsafe { TextOutput::new(buffer, size) }?;
-        with_home_folder(|folder| output.write(folder))
+        with_home_directory(|directory| output.write(directory))
     })
 }
 
@@ -63,26 +63,26 @@ pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: *mut usize) ->
 pub unsafe extern "C" fn uv_os_tmpdir(buffer: *mut c_char, size: *mut usize) -> c_int {
     status(|| {
         let output = unsafe { TextOutput::new(buffer, size) }?;
-        with_temporary_folder(|folder, length_as_set| {
+        with_temporary_directory(|directory, length_as_set| {
             output.require_room(length_as_set)?;
-            output.write(folder)
+            output.write(directory)
         })
     })
 }
 
-/// The working folder. Sizes work as in `uv_os_getenv`.
+/// The working directory. Sizes work as in `uv_os_getenv`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_cwd(buffer: *mut c_char, size: *mut usize) -> c_int {
     status(|| {
         let output = unsafe { TextOutput::new(buffer, size) }?;
-        environment::with_working_folder(|folder| output.write(folder))
+        environment::with_working_directory(|directory| output.write(directory))
     })
 }
 
-/// Changes the working folder of the whole process.
+/// Changes the working directory of the whole process.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_chdir(dir: *const c_char) -> c_int {
-    status(|| environment::change_working_folder(unsafe { c_str(dir) }.ok_or(Error::EFAULT)?))
+    status(|| environment::change_working_directory(unsafe { c_str(dir) }.ok_or(Error::EFAULT)?))
 }
 
 /// Copies as much of the executable's path as fits in `*size` bytes, and sets `*size` to the length copied.

@@ -114,7 +114,7 @@ pub unsafe extern "C" fn uv_fs_mkdir(
     mode: c_int,
     cb: uv_fs_cb,
 ) -> c_int {
-    let operation = Operation::MakeFolder { mode };
+    let operation = Operation::Mkdir { mode };
     unsafe { start(r#loop, req, UV_FS_MKDIR, operation, Arguments::Path(c_str(path)), cb) }
 }
 
@@ -126,7 +126,7 @@ pub unsafe extern "C" fn uv_fs_rmdir(
     path: *const c_char,
     cb: uv_fs_cb,
 ) -> c_int {
-    unsafe { start(r#loop, req, UV_FS_RMDIR, Operation::RemoveFolder, Arguments::Path(c_str(path)), cb) }
+    unsafe { start(r#loop, req, UV_FS_RMDIR, Operation::Rmdir, Arguments::Path(c_str(path)), cb) }
 }
 
 /// Makes a directory named by filling in the `XXXXXX` that ends `tpl`. The name is in `req->path`.
@@ -137,9 +137,7 @@ pub unsafe extern "C" fn uv_fs_mkdtemp(
     tpl: *const c_char,
     cb: uv_fs_cb,
 ) -> c_int {
-    unsafe {
-        start(r#loop, req, UV_FS_MKDTEMP, Operation::MakeUniqueFolder, Arguments::Template(c_str(tpl)), cb)
-    }
+    unsafe { start(r#loop, req, UV_FS_MKDTEMP, Operation::Mkdtemp, Arguments::Template(c_str(tpl)), cb) }
 }
 
 /// As `uv_fs_mkdtemp`, for a file. The result is its descriptor.
@@ -150,7 +148,5 @@ pub unsafe extern "C" fn uv_fs_mkstemp(
     tpl: *const c_char,
     cb: uv_fs_cb,
 ) -> c_int {
-    unsafe {
-        start(r#loop, req, UV_FS_MKSTEMP, Operation::MakeUniqueFile, Arguments::Template(c_str(tpl)), cb)
-    }
+    unsafe { start(r#loop, req, UV_FS_MKSTEMP, Operation::Mkstemp, Arguments::Template(c_str(tpl)), cb) }
 }

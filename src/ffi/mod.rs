@@ -25,7 +25,7 @@ mod environment;
 mod error_text;
 mod event_loop;
 mod fs_data;
-mod fs_folders;
+mod fs_directories;
 mod fs_metadata;
 mod fs_names;
 mod fs_request;

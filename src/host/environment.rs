@@ -1,4 +1,4 @@
-//! The environment as a list, and the folders that it names.
+//! The environment as a list, and the directories that it names.
 
 use std::ffi::CStr;
 
@@ -25,20 +25,23 @@ pub fn variables() -> Result<CArray<Variable>> {
     CArray::new(variables)
 }
 
-pub fn with_home_folder(read: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
+pub fn with_home_directory(read: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
     with_variable(c"HOME", |home| match home {
         Some(home) => read(home),
         None => read(User::effective()?.home.get().ok_or(Error::ENOENT)?.to_bytes()),
     })
 }
 
-/// Lends the folder without a final slash, and its length as it was set.
-pub fn with_temporary_folder(read: impl FnOnce(&[u8], usize) -> Result<()>) -> Result<()> {
+/// Lends the directory without a final slash, and its length as it was set.
+pub fn with_temporary_directory(read: impl FnOnce(&[u8], usize) -> Result<()>) -> Result<()> {
     const NAMES: [&CStr; 4] = [c"TMPDIR", c"TMP", c"TEMP", c"TEMPDIR"];
     let name =
         NAMES.into_iter().find(|name| with_variable(name, |value| value.is_some())).unwrap_or(NAMES[0]);
-    with_variable(name, |folder| {
-        let folder = folder.unwrap_or(b"/tmp");
-        read(folder.strip_suffix(b"/").filter(|rest| !rest.is_empty()).unwrap_or(folder), folder.len())
+    with_variable(name, |directory| {
+        let directory = directory.unwrap_or(b"/tmp");
+        read(
+            directory.strip_suffix(b"/").filter(|rest| !rest.is_empty()).unwrap_or(directory),
+            directory.len(),
+        )
     })
 }

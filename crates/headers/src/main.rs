@@ -1,4 +1,4 @@
-//! Writes `uv.h`, `gyre.h`, `uv/errno.h`, `uv/os.h` and `uv/version.h` into the folder given.
+//! Writes `uv.h`, `gyre.h`, `uv/errno.h`, `uv/os.h` and `uv/version.h` into the directory given.
 //! Run it from the top of the repository.
 
 #[allow(dead_code)]
@@ -49,7 +49,7 @@ extern \"C++\" inline int uv_tty_set_mode(uv_tty_t *tty, int mode) {
 ";
 
 fn main() -> Result<()> {
-    let output = PathBuf::from(env::args_os().nth(1).ok_or("usage: gyre-headers FOLDER")?);
+    let output = PathBuf::from(env::args_os().nth(1).ok_or("usage: gyre-headers DIRECTORY")?);
     let config = Config::from_file("cbindgen.toml")?;
     let warning = config.autogen_warning.clone().unwrap_or_default();
 
@@ -115,10 +115,10 @@ fn generate(
     Ok(String::from_utf8(text)?)
 }
 
-fn sources(folders: &[&str]) -> Result<Vec<PathBuf>> {
+fn sources(directories: &[&str]) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
-    for folder in folders {
-        for entry in fs::read_dir(folder)? {
+    for directory in directories {
+        for entry in fs::read_dir(directory)? {
             paths.push(entry?.path());
         }
     }

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::mem::ManuallyDrop;
 
-use super::OpenFolder;
+use super::OpenDirectory;
 use crate::abi::{Error, Result, uv_file};
 use crate::raw::alloc::try_slice;
 use crate::raw::{Buffer, BufferList};
@@ -21,7 +21,7 @@ pub enum Arguments<'a> {
     /// A path that the operation completes.
     Template(Option<&'a CStr>),
     /// It stays the caller's unless the request gets to close it.
-    Folder(Option<ManuallyDrop<Box<OpenFolder>>>),
+    Directory(Option<ManuallyDrop<Box<OpenDirectory>>>),
 }
 
 impl<'a> Arguments<'a> {
@@ -51,7 +51,7 @@ pub enum Input {
     LentPaths { count: u8 },
     ShortPaths { count: u8, bytes: [u8; INLINE_BYTES] },
     LongPaths { count: u8, bytes: Box<[u8]> },
-    Folder(ManuallyDrop<Box<OpenFolder>>),
+    Directory(ManuallyDrop<Box<OpenDirectory>>),
 }
 
 impl Input {
@@ -59,9 +59,9 @@ impl Input {
     pub fn new(arguments: Arguments, keep_paths: bool) -> Result<Self> {
         match arguments {
             Arguments::Nothing | Arguments::File(_) => Ok(Self::Nothing),
-            Arguments::Buffers(_, []) | Arguments::Folder(None) => Err(Error::EINVAL),
+            Arguments::Buffers(_, []) | Arguments::Directory(None) => Err(Error::EINVAL),
             Arguments::Buffers(_, buffers) => BufferList::new(buffers).map(Self::Buffers),
-            Arguments::Folder(Some(folder)) => Ok(Self::Folder(folder)),
+            Arguments::Directory(Some(directory)) => Ok(Self::Directory(directory)),
             Arguments::Path(Some(path)) => Self::of_paths(&[path], keep_paths),
             Arguments::Paths(Some(path), Some(new_path)) => Self::of_paths(&[path, new_path], keep_paths),
             // This path is a result, which programs expect to outlast a copy or reuse of the request.

@@ -1,6 +1,6 @@
 //! File requests. Without a callback one runs at once; with one it runs on the pool.
 
-mod folders;
+mod directories;
 mod input;
 mod operation;
 
@@ -9,8 +9,8 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::null;
 
-use folders::Listing;
-pub use folders::{Batch, OpenFolder};
+use directories::Listing;
+pub use directories::{Batch, OpenDirectory};
 pub use input::{Arguments, Input};
 pub use operation::Operation;
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use super::{Arguments, Batch, OpenFolder};
+use super::{Arguments, Batch, OpenDirectory};
 use crate::abi::*;
 use crate::raw::{Buffer, Ptr};
 use crate::sys::MOST_BYTES;
@@ -35,14 +35,14 @@ pub enum Operation {
     SymbolicLink,
     ReadLink,
     RealPath,
-    MakeFolder { mode: c_int },
-    RemoveFolder,
-    MakeUniqueFolder,
-    MakeUniqueFile,
-    ScanFolder,
-    OpenFolder,
-    ReadFolder { folder: Option<Ptr<OpenFolder>>, batch: Option<Batch> },
-    CloseFolder,
+    Mkdir { mode: c_int },
+    Rmdir,
+    Mkdtemp,
+    Mkstemp,
+    Scandir,
+    Opendir,
+    Readdir { directory: Option<Ptr<OpenDirectory>>, batch: Option<Batch> },
+    Closedir,
 }
 
 impl Operation {
@@ -54,7 +54,7 @@ impl Operation {
     pub(super) fn validate(self, arguments: &Arguments) -> Result<()> {
         let is_valid = match (self, arguments) {
             (Self::Copy { flags }, _) => flags & !COPY_FLAGS == 0,
-            (Self::ReadFolder { batch, .. }, _) => batch.is_some(),
+            (Self::Readdir { batch, .. }, _) => batch.is_some(),
             (Self::Write { .. }, Arguments::Buffers(_, buffers)) => Buffer::total_len(buffers) <= MOST_BYTES,
             (Self::Send { len, .. }, _) => len <= MOST_BYTES,
             _ => true,

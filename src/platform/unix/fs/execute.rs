@@ -22,16 +22,14 @@ impl FsRequest {
                 fs::read(self.file, buffers.remaining(), offset)
             }
             (Operation::Write { offset }, Input::Buffers(buffers)) => write_all(self.file, buffers, offset),
-            (Operation::MakeUniqueFolder, Input::LongPaths { bytes, .. }) => {
-                fs::make_unique_folder(bytes).map(|()| 0)
-            }
-            (Operation::MakeUniqueFile, Input::LongPaths { bytes, .. }) => {
+            (Operation::Mkdtemp, Input::LongPaths { bytes, .. }) => fs::mkdtemp(bytes).map(|()| 0),
+            (Operation::Mkstemp, Input::LongPaths { bytes, .. }) => {
                 // As with libuv, a failure leaves an empty path.
-                fs::make_unique_file(bytes).map(|fd| fd.into_raw_fd() as usize).inspect_err(|_| bytes[0] = 0)
+                fs::mkstemp(bytes).map(|fd| fd.into_raw_fd() as usize).inspect_err(|_| bytes[0] = 0)
             }
-            (Operation::CloseFolder, input) => {
-                if let Input::Folder(folder) = std::mem::replace(input, Input::Nothing) {
-                    drop(ManuallyDrop::into_inner(folder));
+            (Operation::Closedir, input) => {
+                if let Input::Directory(directory) = std::mem::replace(input, Input::Nothing) {
+                    drop(ManuallyDrop::into_inner(directory));
                 }
                 Ok(0)
             }
@@ -54,11 +52,11 @@ impl FsRequest {
                 let outcome = transfer.run();
                 return progress_or_error(transfer.moved, outcome);
             }
-            Operation::ScanFolder => return self.scan_folder(path),
-            Operation::ReadFolder { folder: Some(folder), batch: Some(batch) } => {
-                return self.read_folder(folder, batch);
+            Operation::Scandir => return self.scan_directory(path),
+            Operation::Readdir { directory: Some(directory), batch: Some(batch) } => {
+                return self.read_directory(directory, batch);
             }
-            Operation::OpenFolder => self.open_folder(path),
+            Operation::Opendir => self.open_directory(path),
             Operation::Close => fs::close(self.file),
             Operation::Truncate { len } => fs::truncate(self.file, len),
             Operation::Sync => fs::sync(self.file),
@@ -81,15 +79,15 @@ impl FsRequest {
             Operation::SymbolicLink => fs::symbolic_link(path, new_path),
             Operation::ReadLink => self.keep(Output::Text(fs::read_link(path)?)),
             Operation::RealPath => self.keep(Output::Text(fs::real_path(path)?)),
-            Operation::MakeFolder { mode } => fs::make_folder(path, mode as mode_t),
-            Operation::RemoveFolder => fs::remove_folder(path),
+            Operation::Mkdir { mode } => fs::make_directory(path, mode as mode_t),
+            Operation::Rmdir => fs::remove_directory(path),
             // These lack the input that they need.
             Operation::Read { .. }
             | Operation::Write { .. }
-            | Operation::MakeUniqueFolder
-            | Operation::MakeUniqueFile
-            | Operation::ReadFolder { .. }
-            | Operation::CloseFolder => Err(Error::EINVAL),
+            | Operation::Mkdtemp
+            | Operation::Mkstemp
+            | Operation::Readdir { .. }
+            | Operation::Closedir => Err(Error::EINVAL),
         }
         .map(|()| 0)
     }

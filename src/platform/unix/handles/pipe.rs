@@ -71,7 +71,7 @@ impl PipeHandle for Ptr<Pipe> {
         }
         let path = path_of(&address)?;
         let socket = sys::nonblocking_socket(libc::AF_UNIX, libc::SOCK_STREAM)?;
-        // libuv reports a missing folder as Windows does.
+        // libuv reports a missing directory as Windows does.
         socket::bind(socket.as_raw_fd(), &address)
             .map_err(|error| if error == Error::ENOENT { Error::EACCES } else { error })?;
         self.bound_path.set(path);

@@ -1,4 +1,4 @@
-//! Environment variables and the working folder.
+//! Environment variables and the working directory.
 //!
 //! As in C, the program must keep one thread from changing the environment while another reads it.
 
@@ -34,7 +34,7 @@ pub fn remove_variable(name: &CStr) -> Result<()> {
     check(unsafe { libc::unsetenv(name.as_ptr()) }).map(drop)
 }
 
-pub fn with_working_folder(read: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
+pub fn with_working_directory(read: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
     // SAFETY: given null, `getcwd` returns null or a C string of any length for the caller to free.
     unsafe {
         let path = libc::getcwd(null_mut(), 0);
@@ -47,7 +47,7 @@ pub fn with_working_folder(read: impl FnOnce(&[u8]) -> Result<()>) -> Result<()>
     }
 }
 
-pub fn change_working_folder(path: &CStr) -> Result<()> {
+pub fn change_working_directory(path: &CStr) -> Result<()> {
     // SAFETY: the path is a C string.
     check(unsafe { libc::chdir(path.as_ptr()) }).map(drop)
 }

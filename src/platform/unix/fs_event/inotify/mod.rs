@@ -1,4 +1,4 @@
-//! File event handles: the kernel's notices of changes to a file, a folder or a tree of folders.
+//! File event handles: the kernel's notices of changes to a file, a directory or a tree of directories.
 
 mod hub;
 mod subscription;

@@ -97,7 +97,7 @@ impl Subscription {
         Report { subscriber: self.id, name: None, events: UV_RENAME as c_int | UV_CHANGE as c_int, outcome }
     }
 
-    /// None for a subfolder's notice about itself, which repeats one from its parent.
+    /// None for a subdirectory's notice about itself, which repeats one from its parent.
     fn name_for(&self, notice: Notice) -> Result<Option<CString>> {
         match (notice.name, &self.tree) {
             (Some(name), Some(tree)) => tree.relative_path(notice.watch, name),

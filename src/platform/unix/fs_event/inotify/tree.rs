@@ -1,11 +1,11 @@
-//! The folders below a watched path, for `UV_FS_EVENT_RECURSIVE`.
+//! The directories below a watched path, for `UV_FS_EVENT_RECURSIVE`.
 //!
-//! The kernel watches single folders, and its notices lag behind the disk: by the time one is read,
-//! the path it names may lead nowhere, or to another folder. So a notice only says where to look, and
+//! The kernel watches single directories, and its notices lag behind the disk: by the time one is read,
+//! the path it names may lead nowhere, or to another directory. So a notice only says where to look, and
 //! the tree takes over what it finds there. Whatever made a look come out wrong has a notice of its own
 //! further down the queue, and the look for that one puts it right.
 //!
-//! A new folder is first watched and then listed. Each of its files is therefore either in the listing
+//! A new directory is first watched and then listed. Each of its files is therefore either in the listing
 //! or in a later notice, and now and then in both.
 
 use std::ffi::{CStr, CString};
@@ -15,12 +15,12 @@ use super::HashMap;
 use super::watches::{SubscriptionId, Watches};
 use crate::abi::{Error, Result, UV_DIRENT_DIR, UV_DIRENT_UNKNOWN};
 use crate::raw::alloc::{try_c_string, try_push, try_slice};
-use crate::sys::fs::{Entry, Folder};
+use crate::sys::fs::{Directory, Entry};
 use crate::sys::inotify::{Notice, WatchId};
 
 #[derive(Default)]
 struct Node {
-    /// The parent, and the name that this folder has there. The root has neither.
+    /// The parent, and the name that this directory has there. The root has neither.
     place: Option<(WatchId, CString)>,
     children: HashMap<CString, WatchId>,
     was_listed: bool,
@@ -29,7 +29,7 @@ struct Node {
 pub struct Tree {
     subscriber: SubscriptionId,
     root: WatchId,
-    /// Absolute, since the program may change its working folder.
+    /// Absolute, since the program may change its working directory.
     root_path: CString,
     nodes: HashMap<WatchId, Node>,
 }
@@ -47,8 +47,8 @@ impl Tree {
         self.root_path
     }
 
-    pub fn relative_path(&self, folder: WatchId, name: &CStr) -> Result<CString> {
-        self.path(None, folder, Some(name))
+    pub fn relative_path(&self, directory: WatchId, name: &CStr) -> Result<CString> {
+        self.path(None, directory, Some(name))
     }
 
     /// Brings the whole tree in line with the disk.
@@ -56,13 +56,13 @@ impl Tree {
         self.explore(watches, self.root, None)
     }
 
-    /// Follows a change, and adds to `found` the paths of all that lies in folders not listed before.
+    /// Follows a change, and adds to `found` the paths of all that lies in directories not listed before.
     pub fn follow(&mut self, watches: &mut Watches, notice: Notice, found: &mut Vec<CString>) -> Result<()> {
         let Some(node) = self.nodes.get(&notice.watch) else { return Ok(()) };
-        let folder = match (notice.name, &node.place) {
-            // A folder that could not be read before may have new permissions.
+        let directory = match (notice.name, &node.place) {
+            // A directory that could not be read before may have new permissions.
             (Some(name), _)
-                if notice.is_about_folder()
+                if notice.is_about_directory()
                     && (notice.is_arrival()
                         || notice.is_attribute_change() && !node.children.contains_key(name)) =>
             {
@@ -71,7 +71,7 @@ impl Tree {
             // A move within the tree has given it its new place by now. After a move out, this look drops it.
             (None, Some((parent, name))) if notice.is_own_move() => {
                 let (parent, name) = (*parent, try_c_string(name.to_bytes())?);
-                self.look_at(watches, parent, &name)?.filter(|&folder| folder != notice.watch)
+                self.look_at(watches, parent, &name)?.filter(|&directory| directory != notice.watch)
             }
             (None, Some(_)) if notice.is_last() => {
                 self.prune(watches, notice.watch);
@@ -79,12 +79,12 @@ impl Tree {
             }
             _ => None,
         };
-        folder.map_or(Ok(()), |folder| self.explore(watches, folder, Some(found)))
+        directory.map_or(Ok(()), |directory| self.explore(watches, directory, Some(found)))
     }
 
     /// Gives up every watch, the root's too.
     pub fn release(self, watches: &mut Watches) {
-        self.nodes.into_keys().for_each(|folder| watches.remove(folder, self.subscriber));
+        self.nodes.into_keys().for_each(|directory| watches.remove(directory, self.subscriber));
     }
 
     fn explore(
@@ -95,29 +95,29 @@ impl Tree {
     ) -> Result<()> {
         let mut waiting = Vec::new();
         try_push(&mut waiting, first)?;
-        while let Some(folder) = waiting.pop() {
-            let Some(node) = self.nodes.get(&folder) else { continue };
-            let path = self.path(Some(&self.root_path), folder, None)?;
-            let Some(entries) = if_reachable(Folder::sorted_entries(&path))? else { continue };
+        while let Some(directory) = waiting.pop() {
+            let Some(node) = self.nodes.get(&directory) else { continue };
+            let path = self.path(Some(&self.root_path), directory, None)?;
+            let Some(entries) = if_reachable(Directory::sorted_entries(&path))? else { continue };
 
             let mut gone = Vec::new();
             for (name, &child) in &node.children {
                 if !entries
                     .binary_search_by(|entry| entry.name.cmp(name))
-                    .is_ok_and(|at| may_be_folder(&entries[at]))
+                    .is_ok_and(|at| may_be_directory(&entries[at]))
                 {
                     try_push(&mut gone, child)?;
                 }
             }
             gone.into_iter().for_each(|child| self.prune(watches, child));
 
-            let is_new = !std::mem::replace(&mut self.node(folder).was_listed, true);
+            let is_new = !std::mem::replace(&mut self.node(directory).was_listed, true);
             for entry in &entries {
                 if is_new && let Some(found) = &mut found {
-                    try_push(found, self.relative_path(folder, &entry.name)?)?;
+                    try_push(found, self.relative_path(directory, &entry.name)?)?;
                 }
-                if may_be_folder(entry)
-                    && let Some(child) = self.look_at(watches, folder, &entry.name)?
+                if may_be_directory(entry)
+                    && let Some(child) = self.look_at(watches, directory, &entry.name)?
                 {
                     try_push(&mut waiting, child)?;
                 }
@@ -126,65 +126,65 @@ impl Tree {
         Ok(())
     }
 
-    /// Makes the child `name` of `parent` whichever folder is there on the disk, if any.
+    /// Makes the child `name` of `parent` whichever directory is there on the disk, if any.
     fn look_at(&mut self, watches: &mut Watches, parent: WatchId, name: &CStr) -> Result<Option<WatchId>> {
         let path = self.path(Some(&self.root_path), parent, Some(name))?;
         // All that can fail comes before the tree changes.
         let (own_name, key) = (try_c_string(name.to_bytes())?, try_c_string(name.to_bytes())?);
         self.nodes.try_reserve(1).map_err(|_| Error::ENOMEM)?;
         self.node(parent).children.try_reserve(1).map_err(|_| Error::ENOMEM)?;
-        let folder = if_reachable(watches.add_folder(&path, self.subscriber))?
-            // A bind mount, or a move not yet heard of, can make a folder seem to lie inside itself.
-            .filter(|&folder| !self.lineage(parent).any(|ancestor| ancestor == folder));
+        let directory = if_reachable(watches.add_directory(&path, self.subscriber))?
+            // A bind mount, or a move not yet heard of, can make a directory seem to lie inside itself.
+            .filter(|&directory| !self.lineage(parent).any(|ancestor| ancestor == directory));
 
-        if let Some(folder) = folder {
-            self.detach(folder);
+        if let Some(directory) = directory {
+            self.detach(directory);
         }
         if let Some(&former) = self.node(parent).children.get(name) {
             self.prune(watches, former);
         }
-        if let Some(folder) = folder {
-            self.nodes.entry(folder).or_default().place = Some((parent, own_name));
-            self.node(parent).children.insert(key, folder);
+        if let Some(directory) = directory {
+            self.nodes.entry(directory).or_default().place = Some((parent, own_name));
+            self.node(parent).children.insert(key, directory);
         }
-        Ok(folder)
+        Ok(directory)
     }
 
-    /// Takes a folder away from its parent, which is returned.
-    fn detach(&mut self, folder: WatchId) -> Option<WatchId> {
-        let (parent, name) = self.nodes.get_mut(&folder)?.place.take()?;
+    /// Takes a directory away from its parent, which is returned.
+    fn detach(&mut self, directory: WatchId) -> Option<WatchId> {
+        let (parent, name) = self.nodes.get_mut(&directory)?.place.take()?;
         self.node(parent).children.remove(&name);
         Some(parent)
     }
 
-    /// Drops a folder and all below it, leaves first, with neither recursion nor allocation.
+    /// Drops a directory and all below it, leaves first, with neither recursion nor allocation.
     fn prune(&mut self, watches: &mut Watches, top: WatchId) {
         self.detach(top);
         let mut next = Some(top);
-        while let Some(folder) = next {
-            next = self.node(folder).children.values().next().copied().or_else(|| {
-                let parent = self.detach(folder);
-                self.nodes.remove(&folder);
-                watches.remove(folder, self.subscriber);
+        while let Some(directory) = next {
+            next = self.node(directory).children.values().next().copied().or_else(|| {
+                let parent = self.detach(directory);
+                self.nodes.remove(&directory);
+                watches.remove(directory, self.subscriber);
                 parent
             });
         }
     }
 
-    fn node(&mut self, folder: WatchId) -> &mut Node {
-        self.nodes.get_mut(&folder).expect("parents and children are in the tree")
+    fn node(&mut self, directory: WatchId) -> &mut Node {
+        self.nodes.get_mut(&directory).expect("parents and children are in the tree")
     }
 
-    /// The folder, its parent, and so on up to the root.
-    fn lineage(&self, folder: WatchId) -> impl Iterator<Item = WatchId> + Clone {
-        successors(Some(folder), |folder| Some(self.nodes.get(folder)?.place.as_ref()?.0))
+    /// The directory, its parent, and so on up to the root.
+    fn lineage(&self, directory: WatchId) -> impl Iterator<Item = WatchId> + Clone {
+        successors(Some(directory), |directory| Some(self.nodes.get(directory)?.place.as_ref()?.0))
     }
 
-    /// Joins `base`, the way from the root to `folder`, and `name`.
-    fn path(&self, base: Option<&CStr>, folder: WatchId, name: Option<&CStr>) -> Result<CString> {
+    /// Joins `base`, the way from the root to `directory`, and `name`.
+    fn path(&self, base: Option<&CStr>, directory: WatchId, name: Option<&CStr>) -> Result<CString> {
         let way = self
-            .lineage(folder)
-            .filter_map(|folder| Some(self.nodes.get(&folder)?.place.as_ref()?.1.as_c_str()));
+            .lineage(directory)
+            .filter_map(|directory| Some(self.nodes.get(&directory)?.place.as_ref()?.1.as_c_str()));
         let backwards = name.into_iter().chain(way).chain(base).map(CStr::to_bytes);
         let mut end = backwards.clone().map(|part| part.len() + 1).sum();
         let mut path = try_slice(end, || b'/')?;
@@ -197,11 +197,11 @@ impl Tree {
     }
 }
 
-fn may_be_folder(entry: &Entry) -> bool {
+fn may_be_directory(entry: &Entry) -> bool {
     matches!(entry.kind, UV_DIRENT_DIR | UV_DIRENT_UNKNOWN)
 }
 
-/// A folder that has gone, or that the user may not read, is left out of the tree without complaint.
+/// A directory that has gone, or that the user may not read, is left out of the tree without complaint.
 fn if_reachable<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(Error::ENOENT | Error::ENOTDIR | Error::ELOOP | Error::EACCES) => Ok(None),

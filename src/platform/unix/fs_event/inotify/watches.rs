@@ -35,8 +35,8 @@ impl Watches {
         self.join(watch, subscriber)
     }
 
-    pub fn add_folder(&mut self, path: &CStr, subscriber: SubscriptionId) -> Result<WatchId> {
-        let watch = self.notifier.watch_folder(path)?;
+    pub fn add_directory(&mut self, path: &CStr, subscriber: SubscriptionId) -> Result<WatchId> {
+        let watch = self.notifier.watch_directory(path)?;
         self.join(watch, subscriber)
     }
 

@@ -43,17 +43,17 @@ struct Timestamp {
 }
 
 pub fn of_file(target: Target) -> Result<uv_stat_t> {
-    let (folder, path, flags) = match target {
+    let (directory, path, flags) = match target {
         Target::Path(path) => (libc::AT_FDCWD, path, 0),
         Target::Link(path) => (libc::AT_FDCWD, path, libc::AT_SYMLINK_NOFOLLOW),
-        // One negative number would stand for the working folder.
+        // One negative number would stand for the working directory.
         Target::Open(..0) => return Err(Error::EBADF),
         Target::Open(fd) => (fd, c"", libc::AT_EMPTY_PATH),
     };
-    match with_birth_time(folder, path, flags) {
+    match with_birth_time(directory, path, flags) {
         // What old kernels, sandboxes and some cluster file systems answer to statx.
         Err(Error::EPERM | Error::EACCES | Error::ENOSYS | Error::ENOTSUP | Error::EINVAL) => {
-            without_birth_time(folder, path, flags)
+            without_birth_time(directory, path, flags)
         }
         status => status,
     }
@@ -65,14 +65,14 @@ pub fn at_hand(fd: RawFd) -> Result<uv_stat_t> {
     with_birth_time(fd, c"", libc::AT_EMPTY_PATH | AT_STATX_DONT_SYNC)
 }
 
-fn with_birth_time(folder: RawFd, path: &CStr, flags: c_int) -> Result<uv_stat_t> {
+fn with_birth_time(directory: RawFd, path: &CStr, flags: c_int) -> Result<uv_stat_t> {
     const BASIC_STATS_AND_BIRTH_TIME: c_long = 0xfff;
-    let (mut status, [folder, flags]) = (Statx::default(), [folder, flags].map(c_long::from));
+    let (mut status, [directory, flags]) = (Statx::default(), [directory, flags].map(c_long::from));
     // SAFETY: the path is terminated, and the kernel fills in one `Statx`.
     retry(|| unsafe {
         libc::syscall(
             libc::SYS_statx,
-            folder,
+            directory,
             path.as_ptr(),
             flags,
             BASIC_STATS_AND_BIRTH_TIME,
@@ -103,11 +103,11 @@ fn with_birth_time(folder: RawFd, path: &CStr, flags: c_int) -> Result<uv_stat_t
 
 /// The time of the last status change stands in for the birth time.
 #[cold]
-fn without_birth_time(folder: RawFd, path: &CStr, flags: c_int) -> Result<uv_stat_t> {
+fn without_birth_time(directory: RawFd, path: &CStr, flags: c_int) -> Result<uv_stat_t> {
     // SAFETY: the struct holds only integers.
     let mut status: libc::stat = unsafe { zeroed() };
     // SAFETY: the path is terminated, and the kernel fills in one `stat`.
-    retry(|| unsafe { libc::fstatat(folder, path.as_ptr(), &mut status, flags) })?;
+    retry(|| unsafe { libc::fstatat(directory, path.as_ptr(), &mut status, flags) })?;
     let changed = uv_timespec_t { tv_sec: status.st_ctime, tv_nsec: status.st_ctime_nsec };
     Ok(uv_stat_t {
         st_dev: status.st_dev,

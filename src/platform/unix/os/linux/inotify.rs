@@ -13,7 +13,7 @@ const CHANGES: u32 = libc::IN_MODIFY | libc::IN_ATTRIB;
 const RENAMES: u32 =
     libc::IN_CREATE | libc::IN_DELETE | libc::IN_MOVE | libc::IN_DELETE_SELF | libc::IN_MOVE_SELF;
 
-/// A watched file or folder. All the paths to it give the same id.
+/// A watched file or directory. All the paths to it give the same id.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct WatchId(c_int);
 
@@ -35,8 +35,8 @@ impl Notifier {
         self.add(path, 0)
     }
 
-    /// Gives `ENOTDIR` for anything but a folder, a symbolic link to one included.
-    pub fn watch_folder(&self, path: &CStr) -> Result<WatchId> {
+    /// Gives `ENOTDIR` for anything but a directory, a symbolic link to one included.
+    pub fn watch_directory(&self, path: &CStr) -> Result<WatchId> {
         self.add(path, libc::IN_ONLYDIR | libc::IN_DONT_FOLLOW)
     }
 
@@ -82,13 +82,13 @@ impl<'a> Iterator for Notices<'a> {
 #[derive(Clone, Copy)]
 pub struct Notice<'a> {
     pub watch: WatchId,
-    /// An entry of the watched folder, or none for what is watched itself.
+    /// An entry of the watched directory, or none for what is watched itself.
     pub name: Option<&'a CStr>,
     mask: u32,
 }
 
 impl Notice<'_> {
-    /// The `uv_fs_event` bits. As in libuv, whatever concerns a folder also counts as a rename.
+    /// The `uv_fs_event` bits. As in libuv, whatever concerns a directory also counts as a rename.
     pub fn events(self) -> c_int {
         let bit = |mask: u32, event| if self.mask & mask != 0 { event } else { 0 };
         bit(CHANGES, UV_CHANGE as c_int) | bit(!CHANGES, UV_RENAME as c_int)
@@ -99,7 +99,7 @@ impl Notice<'_> {
         self.mask & libc::IN_Q_OVERFLOW != 0
     }
 
-    pub fn is_about_folder(self) -> bool {
+    pub fn is_about_directory(self) -> bool {
         self.mask & libc::IN_ISDIR != 0
     }
 

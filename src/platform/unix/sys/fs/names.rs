@@ -15,12 +15,12 @@ unsafe extern "C" {
 
 const PATH_MAX: usize = libc::PATH_MAX as usize;
 
-pub fn make_folder(path: &CStr, mode: libc::mode_t) -> Result<()> {
+pub fn make_directory(path: &CStr, mode: libc::mode_t) -> Result<()> {
     // SAFETY: the path is terminated.
     retry(|| unsafe { libc::mkdir(path.as_ptr(), mode) }).map(drop)
 }
 
-pub fn remove_folder(path: &CStr) -> Result<()> {
+pub fn remove_directory(path: &CStr) -> Result<()> {
     // SAFETY: the path is terminated.
     retry(|| unsafe { libc::rmdir(path.as_ptr()) }).map(drop)
 }
@@ -65,15 +65,15 @@ pub fn real_path(path: &CStr) -> Result<CString> {
     try_c_string(unsafe { CStr::from_ptr(resolved.as_ptr()) }.to_bytes())
 }
 
-/// Replaces the `XXXXXX` before the NUL that ends `template`, and makes a folder of that name.
-pub fn make_unique_folder(template: &mut [u8]) -> Result<()> {
+/// Replaces the `XXXXXX` before the NUL that ends `template`, and makes a directory of that name.
+pub fn mkdtemp(template: &mut [u8]) -> Result<()> {
     assert_eq!(template.last(), Some(&0));
     // SAFETY: the template is terminated and writable.
     if unsafe { libc::mkdtemp(template.as_mut_ptr().cast()) }.is_null() { Err(last_error()) } else { Ok(()) }
 }
 
-/// As [`make_unique_folder`], for a file.
-pub fn make_unique_file(template: &mut [u8]) -> Result<OwnedFd> {
+/// As [`mkdtemp`], for a file.
+pub fn mkstemp(template: &mut [u8]) -> Result<OwnedFd> {
     assert_eq!(template.last(), Some(&0));
     // Only glibc and musl insist on this. The others would make a file of the very name.
     if !template.ends_with(b"XXXXXX\0") {

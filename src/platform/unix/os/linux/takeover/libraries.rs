@@ -20,6 +20,11 @@ pub fn has_refused_any() -> bool {
     HAS_REFUSED_ANY.load(Relaxed)
 }
 
+/// Some libraries, such as gevent's, also export libuv's internals. Only the functions that we replace call those.
+fn is_public(name: &CStr) -> bool {
+    !name.to_bytes().starts_with(b"uv__")
+}
+
 impl Process {
     /// Settles which libuv each of `libraries` will use. Doing so twice changes nothing.
     pub fn settle(&self, libraries: &[Object]) {
@@ -43,8 +48,9 @@ impl Process {
     /// function of its own that we lack.
     pub fn settle_beside_program(&self, libraries: &[Object]) {
         for library in libraries.iter().filter(|it| self.is_unsettled(it)) {
-            let is_unknown =
-                |name: &&CStr| self.gyre.function(name).is_none() && library.function(name).is_some();
+            let is_unknown = |name: &&CStr| {
+                is_public(name) && self.gyre.function(name).is_none() && library.function(name).is_some()
+            };
             if let Some(name) = library.uv_bindings().iter().map(|it| it.name).find(is_unknown) {
                 Refusal::UnknownFunction(name).report(Some(library));
                 self.bind_back(library, library);
@@ -72,8 +78,8 @@ impl Process {
         if library.soname() != Some(SONAME) && is_turned_off() {
             return Err(Refusal::TurnedOff);
         }
-        let pairs =
-            Exports(library.uv_functions()).pair_with(library, &self.exports(), is_left_out_if_unused)?;
+        let public = Exports(library.uv_functions().into_iter().filter(|it| is_public(it.name)).collect());
+        let pairs = public.pair_with(library, &self.exports(), is_left_out_if_unused)?;
         // The same call that `program` looks for. `-Bsymbolic` and inlining both take it from the loader.
         if library.binding(c"uv_now").is_none() && library.soname() != Some(SONAME) {
             return Err(Refusal::CalledDirectly);
