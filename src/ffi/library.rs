@@ -55,8 +55,9 @@ sys::at_exit!({
 });
 
 // A panic is a bug in the library. It must not unwind into C, which could catch it and carry on.
-#[cfg(not(test))]
-sys::at_load!(std::panic::set_hook(Box::new(|panic| {
-    sys::settings::warn(format_args!("{panic}"));
-    std::process::abort();
-})));
+sys::at_load!(if !cfg!(test) {
+    std::panic::set_hook(Box::new(|panic| {
+        sys::settings::warn(format_args!("{panic}"));
+        std::process::abort();
+    }))
+});

@@ -11,7 +11,7 @@ pub fn create_arena() -> Result<&'static Arena> {
     Err(Error::ENOTSUP)
 }
 
-pub fn open_arena(_path: &str) -> Result<&'static Arena> {
+pub fn open_arena(_path: &str, _accept: impl FnOnce(&Arena) -> bool) -> Result<&'static Arena> {
     Err(Error::ENOTSUP)
 }
 
