@@ -2496,7 +2496,7 @@ int uv_tcp_keepalive_ex(uv_tcp_t *tcp,
 /**
  * Tunes accepting on Windows. Here, as in libuv, it has no effect.
  */
-int uv_tcp_simultaneous_accepts(uv_tcp_t *_tcp, int _enable);
+int uv_tcp_simultaneous_accepts(uv_tcp_t *tcp, int enable);
 
 /**
  * Binds, with `uv_tcp_flags`. `UV_EADDRINUSE` comes from the `uv_listen` or connect that follows.

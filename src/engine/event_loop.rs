@@ -44,6 +44,8 @@ pub struct Loop {
     pub check: PhaseList,
     pub(super) closing: List<Handle, Sibling>,
     pub(super) closing_now: List<Handle, Sibling>,
+    /// Handles that are closing, and wait for some operation before they join those lists.
+    pub(super) held_closes: Cell<u32>,
     pub(super) handles_created: Cell<u64>,
     pub(super) handles_removed: Cell<u64>,
     pub(super) requests: Mutex<List<Request>>,

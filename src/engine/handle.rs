@@ -27,9 +27,8 @@ impl Flags {
 
     pub const NONE: Self = Self(0);
     pub const DUPLEX: Self = Self(Self::READABLE.0 | Self::WRITABLE.0);
-    const CLOSE_DELAYED: Self = Self::private(7);
 
-    /// One of the seven bits, from 0 to 6, that each kind of handle uses as it likes.
+    /// One of the eight bits, from 0 to 7, that each kind of handle uses as it likes.
     pub const fn private(index: u32) -> Self {
         Self(1 << (24 + index))
     }
@@ -85,6 +84,8 @@ pub struct Handle {
     /// Counts up in order of creation.
     pub(super) serial: u64,
     pub flags: Cell<Flags>,
+    /// How many operations must end before the close callback.
+    holds: Cell<u32>,
 }
 
 embeds!(Handle, member: Link<Member>);
@@ -111,6 +112,7 @@ impl Handle {
             queue: HeapNode::default(),
             serial: event_loop.handles_created.replace(event_loop.handles_created.get() + 1),
             flags: Cell::new(Flags::REFERENCED),
+            holds: Cell::new(0),
         }
     }
 
@@ -136,6 +138,12 @@ impl Handle {
 
     pub fn is_closing(&self) -> bool {
         self.has(Flags::CLOSING | Flags::CLOSED)
+    }
+
+    /// True from just before the close callback.
+    #[cfg(windows)]
+    pub fn is_closed(&self) -> bool {
+        self.has(Flags::CLOSED)
     }
 
     pub fn keeps_loop_alive(&self) -> bool {
@@ -203,23 +211,28 @@ impl Ptr<Handle> {
         }
         self.set(Flags::CLOSING, true);
         self.on_closed.set(on_closed);
+        self.event_loop.held_closes.update(|count| count + 1);
+        self.hold();
         // Closing a descriptor must not be where `pthread_cancel` ends the thread.
         uncancellable(|| (self.class.close)(self));
         self.deactivate();
-        if !self.has(Flags::CLOSE_DELAYED) {
-            self.resume_close();
+        self.release();
+    }
+
+    /// Holds back the close callback until the matching [`Self::release`].
+    #[inline]
+    pub fn hold(self) {
+        self.holds.update(|count| count + 1);
+    }
+
+    #[inline]
+    pub fn release(self) {
+        self.holds.update(|count| count - 1);
+        if self.holds.get() == 0 && self.is_closing() {
+            self.event_loop.held_closes.update(|count| count - 1);
+            // libuv runs close callbacks in the reverse order of the calls.
+            self.event_loop.closing.push_front(self);
         }
-    }
-
-    /// From [`HandleKind::close`]: holds back the close callback until [`Self::resume_close`].
-    pub fn delay_close(self) {
-        self.set(Flags::CLOSE_DELAYED, true);
-    }
-
-    pub fn resume_close(self) {
-        self.set(Flags::CLOSE_DELAYED, false);
-        // libuv runs close callbacks in the reverse order of the calls.
-        self.event_loop.closing.push_front(self);
     }
 }
 

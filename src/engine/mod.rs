@@ -23,7 +23,7 @@ pub use event_loop::Loop;
 pub use handle::{Flags, Handle, HandleKind};
 pub use jobs::PoolRequest;
 pub use phase_list::PhaseList;
-pub use request::Request;
+pub use request::{Gap, Request};
 pub use services::Service;
 pub use task_hooks::TaskHooks;
 pub use timers::TimerEntry;

@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Loop;
-use crate::abi::RequestType;
+use crate::abi::{RequestType, uv_req_t};
 use crate::pool::Job;
 use crate::raw::{Guard, Link, List, Ptr, UserData, embeds, lock};
 
@@ -18,6 +18,10 @@ pub struct Request {
     /// Used by those that run on the pool.
     pub(super) job: Job,
 }
+
+/// The room between a [`Request`] and the first public field of its kind. Unix has none. A kind with little room
+/// after its public fields keeps its own state here on Windows instead.
+pub type Gap = [usize; (size_of::<uv_req_t>() - size_of::<Request>()) / size_of::<usize>()];
 
 embeds!(Request, outstanding: Link);
 embeds!(Request, job: Job);

@@ -71,7 +71,7 @@ impl Ptr<Loop> {
     }
 
     fn awaits_events(self) -> bool {
-        self.active_handles.get() > 0 || self.has_requests()
+        self.active_handles.get() > 0 || self.has_requests() || self.held_closes.get() > 0
     }
 
     fn has_work_in_hand(self) -> bool {

@@ -11,6 +11,7 @@ layout!(uv_stream_t => Stream {
     write_queue_size: write_queue_size,
     alloc_cb: on_alloc,
     read_cb: on_read,
+    #[cfg(unix)]
     io_watcher.fd: transport.watcher.fd,
 });
 layout!(uv_write_t => Write { cb: on_written, send_handle: passed, handle: stream });
@@ -83,7 +84,7 @@ pub unsafe extern "C-unwind" fn uv_write2(
 /// In a write's callback, how many of its bytes went out. After `uv_cancel` or an error, it may be a part.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_write_nwritten(req: *const uv_write_t) -> usize {
-    unsafe { object(req) }.bytes_sent.get()
+    unsafe { object(req) }.bytes_sent()
 }
 
 /// Writes what fits without queuing. Returns the number of bytes, or `UV_EAGAIN`.

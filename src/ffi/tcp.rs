@@ -2,7 +2,7 @@ use std::ffi::{c_int, c_uint};
 
 use libc::sockaddr;
 
-use super::convert::{object, status, vacant};
+use super::convert::{nullable, object, status, vacant};
 use super::layout::layout;
 use super::socket::store_address;
 use crate::abi::*;
@@ -10,7 +10,10 @@ use crate::platform::{KeepAlive, Tcp, TcpHandle};
 use crate::raw::Ptr;
 use crate::sys::address::SocketAddress;
 
-layout!(uv_tcp_t => Tcp { write_queue_size: stream.write_queue_size });
+layout!(uv_tcp_t => Tcp { write_queue_size: stream.write_queue_size,
+    #[cfg(windows)]
+    reqs_pending: stream.accepts_pending,
+});
 
 /// Prepares a TCP handle that has no socket yet.
 #[unsafe(no_mangle)]
@@ -58,8 +61,8 @@ pub unsafe extern "C" fn uv_tcp_keepalive_ex(
 
 /// Tunes accepting on Windows. Here, as in libuv, it has no effect.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tcp_simultaneous_accepts(_tcp: *mut uv_tcp_t, _enable: c_int) -> c_int {
-    0
+pub unsafe extern "C" fn uv_tcp_simultaneous_accepts(tcp: *mut uv_tcp_t, enable: c_int) -> c_int {
+    status(|| unsafe { nullable(tcp) }.map_or(Ok(()), |tcp| tcp.set_simultaneous_accepts(enable != 0)))
 }
 
 /// Binds, with `uv_tcp_flags`. `UV_EADDRINUSE` comes from the `uv_listen` or connect that follows.

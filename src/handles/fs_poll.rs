@@ -67,7 +67,7 @@ impl HandleKind for FsPoll {
     fn close(poll: Ptr<Self>) {
         poll.stop();
         if poll.existing_poller().is_some_and(|poller| poller.busy_since.get().is_some()) {
-            poll.part::<Handle>().delay_close();
+            poll.part::<Handle>().hold();
         }
     }
 
@@ -155,7 +155,7 @@ impl PoolRequest for StatPoller {
         let is_current =
             poller.queried.take().is_some_and(|path| Arc::ptr_eq(&path, &poller.watch.borrow().path));
         if handle.is_closing() {
-            handle.resume_close();
+            handle.release();
         } else if handle.is_active() && is_current {
             let elapsed = since.map_or(0, |since| handle.event_loop.now().saturating_sub(since));
             poller.conclude(poller.seen.get(), elapsed);

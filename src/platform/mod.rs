@@ -8,6 +8,8 @@
 mod contract;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 pub use contract::*;
 #[cfg(unix)]
@@ -16,5 +18,11 @@ pub use unix::{
     SystemWaker, Tcp, Tty, Udp, sys,
 };
 
-#[cfg(not(unix))]
+#[cfg(windows)]
+pub use windows::{
+    FsEvent, Pipe, Poll, Process, SendRequest, Signal, SystemDriver, SystemFiles, SystemTransport,
+    SystemWaker, Tcp, Tty, Udp, sys,
+};
+
+#[cfg(not(any(unix, windows)))]
 compile_error!("there is no back end for this system; src/platform/contract says what one provides");

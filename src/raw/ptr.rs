@@ -176,6 +176,15 @@ impl<T> Owned<T> {
         self.0.get().map(Ptr)
     }
 
+    /// The object, which `create` makes if there is none yet.
+    #[cfg(windows)]
+    pub fn get_or_create<E>(&self, create: impl FnOnce() -> Result<Box<T>, E>) -> Result<Ptr<T>, E> {
+        let object =
+            self.0.get().map_or_else(|| create().map(|object| NonNull::from(Box::leak(object))), Ok)?;
+        self.0.set(Some(object));
+        Ok(Ptr(object))
+    }
+
     /// # Safety
     /// No `Ptr` that [`Self::get`] gave is used again.
     pub unsafe fn free(&self) {

@@ -12,8 +12,17 @@ use crate::raw::{Ptr, Vacant, embeds};
 #[repr(C)]
 pub struct Connect {
     request: Request,
+    #[cfg(windows)]
+    _gap: [usize; 4],
+    #[cfg(windows)]
+    state: ConnectState,
     pub on_connected: uv_connect_cb,
     pub stream: Ptr<Stream>,
+    #[cfg(unix)]
+    state: ConnectState,
+}
+
+struct ConnectState {
     /// `uv_pipe_connect` has no way to refuse a second request, so that one waits here for its error.
     next: Cell<Option<Ptr<Connect>>>,
     /// Set if the attempt failed at once.
@@ -38,12 +47,13 @@ impl Ptr<Stream> {
             request,
             on_connected,
             stream: self,
-            next: Cell::new(None),
-            error: attempt.err(),
+            state: ConnectState { next: Cell::new(None), error: attempt.err() },
+            #[cfg(windows)]
+            _gap: [0; _],
         });
         self.event_loop().begin_request(connect.part());
-        if let Some(last) = successors(self.connect.get(), |earlier| earlier.next.get()).last() {
-            return last.next.set(Some(connect));
+        if let Some(last) = successors(self.connect.get(), |earlier| earlier.state.next.get()).last() {
+            return last.state.next.set(Some(connect));
         }
         self.connect.set(Some(connect));
         match (self.state(), attempt) {
@@ -55,7 +65,7 @@ impl Ptr<Stream> {
 
     /// Why the attempt failed, if it did so before the system could begin.
     pub fn early_connect_error(self) -> Option<Error> {
-        self.connect.get()?.error
+        self.connect.get()?.state.error
     }
 
     /// From the transport. After a success, it goes on to send the writes that were held back.
@@ -71,13 +81,13 @@ impl Ptr<Stream> {
     pub(super) fn report_connect(self, mut outcome: Result<()>) {
         let mut next = self.connect.take();
         while let Some(connect) = next {
-            next = connect.next.get();
+            next = connect.state.next.get();
             self.event_loop().end_request(connect.part());
             if let Some(on_connected) = connect.on_connected {
                 let arguments = (connect.as_c(), Error::status(outcome));
                 self.event_loop().invoke(RequestType::UV_CONNECT, on_connected, arguments);
             }
-            outcome = Err(next.and_then(|refused| refused.error).unwrap_or(Error::EALREADY));
+            outcome = Err(next.and_then(|refused| refused.state.error).unwrap_or(Error::EALREADY));
         }
     }
 }

@@ -48,6 +48,9 @@ pub struct Stream {
     pub on_alloc: Cell<uv_alloc_cb>,
     /// Set while the stream is reading.
     pub on_read: Cell<uv_read_cb>,
+    /// `reqs_pending`, where libuv's tests read how many accepts a listener has under way.
+    #[cfg(windows)]
+    pub accepts_pending: Cell<u32>,
     connect: Cell<Option<Ptr<Connect>>>,
     shutdown: Cell<Option<Ptr<Shutdown>>>,
     pub transport: SystemTransport,
@@ -68,6 +71,8 @@ impl Stream {
             write_queue_size: Cell::new(0),
             on_alloc: Cell::new(None),
             on_read: Cell::new(None),
+            #[cfg(windows)]
+            accepts_pending: Cell::new(0),
             connect: Cell::new(None),
             shutdown: Cell::new(None),
             transport,
@@ -113,9 +118,9 @@ impl Ptr<Stream> {
     }
 
     /// From the transport, which keeps the connection until `uv_accept`.
-    pub fn announce_connection(self) {
+    pub fn announce_connection(self, outcome: Result<()>) {
         if let Some(on_connection) = self.on_connection.get() {
-            self.handle.invoke(on_connection, (self.as_c(), 0));
+            self.handle.invoke(on_connection, (self.as_c(), Error::status(outcome)));
         }
     }
 
@@ -135,6 +140,9 @@ pub trait StreamKind: Embeds<Stream> + Embeds<Handle> + Sized {
 
     /// Called by `uv_close`, while the transport is still open.
     fn before_closing(&self) {}
+
+    /// Called just before the close callback, when every request has had its own.
+    fn after_closing(&self) {}
 }
 
 impl<T: StreamKind> HandleKind for T {
@@ -153,6 +161,7 @@ impl<T: StreamKind> HandleKind for T {
         stream.report_connect(Err(Error::ECANCELED));
         stream.cancel_queued_writes();
         stream.settle();
+        this.after_closing();
     }
 
     fn fd(this: Ptr<Self>) -> Result<uv_os_fd_t> {

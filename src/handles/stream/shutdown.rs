@@ -2,13 +2,14 @@
 
 use super::{State, Stream};
 use crate::abi::{Error, RequestType, Result, uv_shutdown_cb};
-use crate::engine::{Flags, Request};
+use crate::engine::{Flags, Gap, Request};
 use crate::platform::{SystemTransport, Transport};
 use crate::raw::{Ptr, Vacant, embeds};
 
 #[repr(C)]
 pub struct Shutdown {
     request: Request,
+    _gap: Gap,
     pub stream: Ptr<Stream>,
     pub on_shut_down: uv_shutdown_cb,
 }
@@ -21,7 +22,7 @@ impl Ptr<Stream> {
             return Err(Error::ENOTCONN);
         }
         let request = Request::new(RequestType::UV_SHUTDOWN);
-        let shutdown = place.fill(Shutdown { request, stream: self, on_shut_down });
+        let shutdown = place.fill(Shutdown { request, _gap: Gap::default(), stream: self, on_shut_down });
         self.event_loop().begin_request(shutdown.part());
         self.shutdown.set(Some(shutdown));
         self.handle.set(Flags::WRITABLE, false);
@@ -42,7 +43,9 @@ impl Ptr<Stream> {
 
     #[inline]
     pub(super) fn finish_shutdown(self) {
-        let Some(shutdown) = self.shutdown.take() else { return };
+        let is_due = || self.state() == State::Closing || SystemTransport::flush(self);
+        let Some(shutdown) = self.shutdown.get().filter(|_| is_due()) else { return };
+        self.shutdown.set(None);
         self.event_loop().end_request(shutdown.part());
         let outcome = match self.state() {
             State::Closing => Err(Error::ECANCELED),

@@ -12,19 +12,29 @@ use crate::raw::{Buffer, BufferList, Link, Ptr, Vacant, embeds};
 #[repr(C)]
 pub struct Write {
     request: Request,
+    #[cfg(windows)]
+    _gap: [usize; 2],
+    #[cfg(windows)]
+    progress: Progress,
     pub on_written: uv_write_cb,
     /// The handle that goes with the first byte, until that has been sent.
     pub passed: Cell<Option<Ptr<Handle>>>,
     pub stream: Ptr<Stream>,
-    link: Link,
+    #[cfg(unix)]
+    progress: Progress,
     unsent: BufferList,
-    pub bytes_sent: Cell<usize>,
+}
+
+#[derive(Default)]
+struct Progress {
+    link: Link,
+    bytes_sent: Cell<usize>,
     /// `None` while it is queued.
     status: Cell<Option<c_int>>,
 }
 
 embeds!(Write, request: Request, kind UV_WRITE);
-embeds!(Write, link: Link);
+embeds!(Write, progress.link: Link);
 
 impl Write {
     #[inline]
@@ -32,12 +42,16 @@ impl Write {
         self.unsent.remaining()
     }
 
+    pub fn bytes_sent(&self) -> usize {
+        self.progress.bytes_sent.get()
+    }
+
     /// From the transport.
     #[inline]
     pub fn note_sent(&self, bytes: usize) {
         self.passed.set(None);
         self.unsent.advance(bytes);
-        self.bytes_sent.update(|count| count + bytes);
+        self.progress.bytes_sent.update(|count| count + bytes);
         self.stream.write_queue_size.update(|size| size.wrapping_sub(bytes));
     }
 }
@@ -53,7 +67,7 @@ impl Ptr<Write> {
         if state == State::Closing {
             return Err(Error::EBUSY);
         }
-        if self.status.get().is_none() && SystemTransport::withdraw(self) {
+        if self.progress.status.get().is_none() && SystemTransport::withdraw(self) {
             stream.finish_write(self, Err(Error::ECANCELED));
             // Otherwise its callback follows the connect's.
             if state != State::Connecting {
@@ -79,10 +93,10 @@ impl Ptr<Stream> {
             on_written,
             passed: Cell::new(passed),
             stream: self,
-            link: Link::new(),
             unsent: BufferList::new(buffers)?,
-            bytes_sent: Cell::new(0),
-            status: Cell::new(None),
+            progress: Progress::default(),
+            #[cfg(windows)]
+            _gap: [0; _],
         });
         self.event_loop().begin_request(write.part());
         self.queued.push_back(write);
@@ -126,8 +140,8 @@ impl Ptr<Stream> {
     /// From the transport. The callback comes with the next [`Self::settle`].
     #[inline]
     pub fn finish_write(self, write: Ptr<Write>, outcome: Result<()>) {
-        write.status.set(Some(Error::status(outcome)));
-        write.link.unlink();
+        write.progress.status.set(Some(Error::status(outcome)));
+        write.progress.link.unlink();
         self.finished.push_back(write);
     }
 
@@ -146,7 +160,7 @@ impl Ptr<Stream> {
             write.unsent.release();
             self.event_loop().end_request(write.part());
             if let Some(on_written) = write.on_written {
-                let status = write.status.get().unwrap_or_default();
+                let status = write.progress.status.get().unwrap_or_default();
                 self.event_loop().invoke(RequestType::UV_WRITE, on_written, (write.as_c(), status));
             }
             if Some(write) == last {

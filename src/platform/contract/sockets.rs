@@ -10,7 +10,7 @@ use crate::raw::{Buffer, Ptr, Vacant};
 use crate::sys::address::SocketAddress;
 
 /// `uv_tcp_t`.
-pub trait TcpHandle: Deref<Target: Sized> {
+pub trait TcpHandle: Deref<Target: Sized> + Sized {
     /// With `AF_UNSPEC`, the socket is made when an address shows its family.
     fn init(event_loop: Ptr<Loop>, place: Vacant<Self::Target>, family: c_int) -> Result<()>;
 
@@ -19,6 +19,11 @@ pub trait TcpHandle: Deref<Target: Sized> {
     fn set_no_delay(self, on: bool) -> Result<()>;
 
     fn set_keep_alive(self, setting: Option<KeepAlive>) -> Result<()>;
+
+    /// Whether a listener has several accepts under way at once. Only Windows has the choice.
+    fn set_simultaneous_accepts(self, _on: bool) -> Result<()> {
+        Ok(())
+    }
 
     /// An address in use is reported by the `listen` or `connect` that follows.
     fn bind(self, address: &SocketAddress, flags: c_uint) -> Result<()>;

@@ -34,6 +34,11 @@ pub trait Transport {
     /// Call `settle` in the next pending phase, or `connected` if the stream is connecting.
     fn defer(stream: Ptr<Stream>);
 
+    /// Comes before `shut_down`. False if the system has yet to deliver some bytes: call `settle` when it has.
+    fn flush(_stream: Ptr<Stream>) -> bool {
+        true
+    }
+
     fn shut_down(stream: Ptr<Stream>) -> Result<()>;
 
     /// One that has operations to wait for may delay the handle's close callback.

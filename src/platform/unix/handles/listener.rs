@@ -49,7 +49,7 @@ impl Ptr<Stream> {
             Err(Error::EAGAIN | Error::ECONNABORTED) => return,
             Err(_) => return Overload::rest(self),
         }
-        self.announce_connection();
+        self.announce_connection(Ok(()));
         if self.has_connection() {
             self.pause_listening();
         }
