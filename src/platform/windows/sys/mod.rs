@@ -2,6 +2,7 @@
 //!
 //! What the shared layers use has the same names as in `unix/sys`.
 
+pub mod crt;
 pub mod error;
 pub mod operation;
 pub mod port;
