@@ -34,7 +34,12 @@ pub fn length_as_utf16(bytes: &[u8]) -> Option<usize> {
 
 /// Writes what fits, up to any malformed sequence.
 pub fn write_as_utf16(bytes: &[u8], out: &mut [MaybeUninit<u16>]) {
-    write_terminated(points(bytes).map_while(|point| point).flat_map(units_of), out);
+    write_terminated(to_utf16(bytes), out);
+}
+
+/// Stops at a malformed sequence.
+pub fn to_utf16(bytes: &[u8]) -> impl Iterator<Item = u16> {
+    points(bytes).map_while(|point| point).flat_map(units_of)
 }
 
 fn write_terminated<T: Default>(text: impl Iterator<Item = T>, out: &mut [MaybeUninit<T>]) {
@@ -44,7 +49,7 @@ fn write_terminated<T: Default>(text: impl Iterator<Item = T>, out: &mut [MaybeU
     }
 }
 
-fn from_utf16(units: &[u16]) -> impl Iterator<Item = u8> {
+pub fn from_utf16(units: &[u16]) -> impl Iterator<Item = u8> {
     char::decode_utf16(units.iter().copied())
         .map(|decoded| decoded.map_or_else(|lone| lone.unpaired_surrogate().into(), u32::from))
         .flat_map(bytes_of)

@@ -2,11 +2,16 @@
 //!
 //! What the shared layers use has the same names as in `unix/sys`.
 
+pub mod address;
+pub mod clock;
 pub mod crt;
 pub mod error;
+pub mod error_codes;
 pub mod operation;
 pub mod port;
 pub mod socket;
 pub mod tcp;
+pub mod time;
+pub mod wide;
 
 pub use error::{Outcome, WindowsError, check};
