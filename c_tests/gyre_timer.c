@@ -57,6 +57,7 @@ static void note_first(uv_timer_t* due) {
 /* The other is due in an earlier whole millisecond, but has most of it to wait out. */
 TEST(it_is_not_held_behind_a_millisecond_timer) {
   static uv_timer_t coarse;
+  if (is_plain()) skip("the shortcuts");
   OK(uv_timer_init(test_loop(), &timer));
   OK(uv_timer_init(test_loop(), &coarse));
   for (int rounds = 0; rounds < 20;) {

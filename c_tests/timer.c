@@ -93,6 +93,7 @@ static void note_time(uv_timer_t* timer) {
 }
 
 static void check_never_early(uv_run_mode mode) {
+  if (is_plain()) skip("the shortcuts");
   OK(uv_timer_init(test_loop(), &a));
   for (int i = 0; i < 100; i++) {
     uint64_t began = uv_hrtime() + (i % 10) * 90000; /* Start at every point of a millisecond. */
