@@ -6,12 +6,12 @@ use crate::abi::*;
 use crate::platform::{Poll, PollHandle};
 use crate::raw::Ptr;
 
-layout!(uv_poll_t => Poll { poll_cb: on_events, io_watcher.fd: watcher.fd });
+layout!(uv_poll_t => Poll { poll_cb: on_events, #[cfg(unix)] io_watcher.fd: watcher.fd });
 
 /// Prepares to watch `fd`, which stays the caller's and becomes non-blocking.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_poll_init(r#loop: *mut uv_loop_t, poll: *mut uv_poll_t, fd: c_int) -> c_int {
-    status(|| unsafe { Ptr::<Poll>::init(object(r#loop), vacant(poll)?, fd) })
+    status(|| unsafe { Ptr::<Poll>::init(object(r#loop), vacant(poll)?, Ptr::<Poll>::socket_of(fd)?) })
 }
 
 /// The same as `uv_poll_init`.
@@ -21,7 +21,7 @@ pub unsafe extern "C" fn uv_poll_init_socket(
     poll: *mut uv_poll_t,
     socket: uv_os_sock_t,
 ) -> c_int {
-    unsafe { uv_poll_init(r#loop, poll, socket) }
+    status(|| unsafe { Ptr::<Poll>::init(object(r#loop), vacant(poll)?, socket) })
 }
 
 /// Calls `cb` in every iteration in which one of the `uv_poll_event` bits in `events` holds.

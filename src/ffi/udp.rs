@@ -13,8 +13,11 @@ use crate::sys::address::SocketAddress;
 layout!(uv_udp_t => Udp {
     send_queue_size: queued_bytes,
     send_queue_count: queued_requests,
+    #[cfg(unix)]
     alloc_cb: allocate,
+    #[cfg(unix)]
     recv_cb: on_received,
+    #[cfg(unix)]
     io_watcher.fd: watcher.fd,
 });
 layout!(uv_udp_send_t => SendRequest { handle: udp, cb: on_sent });
@@ -40,7 +43,7 @@ pub unsafe extern "C" fn uv_udp_init_ex(r#loop: *mut uv_loop_t, udp: *mut uv_udp
 /// `uv_udp_open_ex` with `UV_UDP_REUSEADDR`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_udp_open(udp: *mut uv_udp_t, sock: uv_os_sock_t) -> c_int {
-    unsafe { uv_udp_open_ex(udp, sock, UV_UDP_REUSEADDR as c_uint) }
+    unsafe { uv_udp_open_ex(udp, sock, Ptr::<Udp>::OPEN_FLAGS) }
 }
 
 /// Takes over any datagram socket. `flags` may hold `UV_UDP_REUSEADDR` and `UV_UDP_REUSEPORT`.

@@ -4,5 +4,6 @@ pub mod fs_poll;
 pub mod listing;
 pub mod stream;
 pub mod timer;
+pub mod udp;
 pub mod wakeup;
 pub mod watcher;

@@ -71,6 +71,9 @@ pub trait TtyHandle: Deref<Target: Sized> {
 pub trait PollHandle: Deref<Target: Sized> {
     fn init(event_loop: Ptr<Loop>, place: Vacant<Self::Target>, fd: uv_os_sock_t) -> Result<()>;
 
+    /// What `init` takes for a descriptor of the C runtime's.
+    fn socket_of(fd: uv_file) -> Result<uv_os_sock_t>;
+
     fn start(self, events: c_int, on_events: uv_poll_cb) -> Result<()>;
 
     /// The caller may close the descriptor as soon as this returns.

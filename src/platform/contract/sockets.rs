@@ -45,6 +45,9 @@ pub trait TcpHandle: Deref<Target: Sized> + Sized {
 
 /// `uv_udp_t`: its socket.
 pub trait UdpHandle: Deref<Target: Sized> {
+    /// The flags of `uv_udp_open`.
+    const OPEN_FLAGS: c_uint;
+
     fn init(event_loop: Ptr<Loop>, place: Vacant<Self::Target>, flags: c_uint) -> Result<()>;
 
     fn open(self, fd: uv_os_sock_t, flags: c_uint) -> Result<()>;

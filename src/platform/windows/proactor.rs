@@ -27,6 +27,10 @@ impl Deferred {
         Self { link: Link::new(), run }
     }
 
+    pub fn is_due(&self) -> bool {
+        self.link.is_linked()
+    }
+
     /// A handle that closes must give up its turn.
     pub fn cancel(&self) {
         self.link.unlink();
@@ -131,7 +135,7 @@ impl Ptr<Loop> {
     /// Gives `deferred` one turn in the next pending phase, however often it is asked for.
     #[inline]
     pub(super) fn defer(self, deferred: &Deferred) {
-        if !deferred.link.is_linked() {
+        if !deferred.is_due() {
             self.driver().deferred.push_back(Ptr::to(deferred));
         }
     }

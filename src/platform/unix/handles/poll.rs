@@ -45,6 +45,10 @@ impl PollHandle for Ptr<Poll> {
         Ok(())
     }
 
+    fn socket_of(fd: uv_file) -> Result<uv_os_sock_t> {
+        Ok(fd)
+    }
+
     fn start(self, events: c_int, on_events: uv_poll_cb) -> Result<()> {
         let event_loop = self.handle.event_loop;
         self.handle.ensure_open()?;

@@ -9,18 +9,7 @@ use super::address::set_length;
 use super::socket::set_option;
 use super::{IPV6_JOIN_GROUP, IPV6_LEAVE_GROUP};
 use crate::abi::Result;
-
-/// IPv4 knows an interface by an address, and IPv6 by its index. Zero lets the kernel choose.
-pub enum Interface {
-    V4(Ipv4Addr),
-    V6(u32),
-}
-
-/// With a `source`, only that host's datagrams are wanted.
-pub enum Subscription {
-    V4 { group: Ipv4Addr, source: Option<Ipv4Addr>, interface: Ipv4Addr },
-    V6 { group: Ipv6Addr, source: Option<Ipv6Addr>, interface: u32 },
-}
+use crate::handles::udp::{Interface, Subscription};
 
 pub fn set_interface(fd: RawFd, interface: Interface) -> Result<()> {
     match interface {

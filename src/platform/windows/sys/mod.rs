@@ -3,10 +3,13 @@
 //! What the shared layers use has the same names as in `unix/sys`.
 
 pub mod address;
+pub mod afd;
 pub mod clock;
 pub mod crt;
+pub mod datagram;
 pub mod error;
 pub mod error_codes;
+pub mod multicast;
 pub mod operation;
 pub mod port;
 pub mod socket;

@@ -13,6 +13,7 @@ use libc::{AF_INET, AF_INET6, AF_UNSPEC, SOL_SOCKET};
 pub use self::send::SendRequest;
 use crate::abi::*;
 use crate::engine::{Flags, Handle, HandleKind, Loop};
+use crate::handles::udp::*;
 use crate::platform::UdpHandle;
 use crate::platform::unix::poller::Ready;
 use crate::platform::unix::reactor::IoWatcher;
@@ -21,16 +22,8 @@ use crate::sys::address::SocketAddress;
 use crate::sys::socket;
 use crate::sys::{self, datagram};
 
-const CONNECTED: Flags = Flags::private(0);
 const RECEIVES_BATCHES: Flags = Flags::private(1);
 const BOUND_TO_IPV6: Flags = Flags::private(2);
-
-const FAMILY_BITS: c_uint = 0xff;
-const IPV6_ONLY: c_uint = UV_UDP_IPV6ONLY as c_uint;
-const REUSE_ADDRESS: c_uint = UV_UDP_REUSEADDR as c_uint;
-const REUSE_PORT: c_uint = UV_UDP_REUSEPORT as c_uint;
-const ERROR_QUEUE: c_uint = UV_UDP_LINUX_RECVERR as c_uint;
-const RECVMMSG: c_uint = UV_UDP_RECVMMSG as c_uint;
 
 /// BIND copies `flags` from one handle to another, so they describe only the socket.
 #[repr(C)]
@@ -51,11 +44,9 @@ pub struct Udp {
 embeds!(Udp, handle: Handle, kind UV_UDP);
 embeds!(Udp, watcher: IoWatcher);
 
-fn allow_only(allowed: c_uint, flags: c_uint) -> Result<()> {
-    if flags & !allowed == 0 { Ok(()) } else { Err(Error::EINVAL) }
-}
-
 impl UdpHandle for Ptr<Udp> {
+    const OPEN_FLAGS: c_uint = REUSE_ADDRESS;
+
     fn init(event_loop: Ptr<Loop>, place: Vacant<Udp>, flags: c_uint) -> Result<()> {
         allow_only(FAMILY_BITS | RECVMMSG, flags)?;
         let udp = Udp {
@@ -96,7 +87,7 @@ impl UdpHandle for Ptr<Udp> {
 
     fn bind(self, address: &SocketAddress, flags: c_uint) -> Result<()> {
         let is_ipv6 = address.family() == AF_INET6;
-        allow_only(REUSE_ADDRESS | REUSE_PORT | ERROR_QUEUE | if is_ipv6 { IPV6_ONLY } else { 0 }, flags)?;
+        check_bind_flags(flags, is_ipv6)?;
         let fd = self.ensure_socket(address.family())?;
         if flags & ERROR_QUEUE != 0 {
             datagram::enable_error_queue(fd, address.family())?;

@@ -1,30 +1,20 @@
-//! Receiving. Each buffer from `alloc_cb` goes back through `recv_cb` before the next is asked for.
+//! Receiving: one by one, in batches, and from the error queue.
 
 use std::array;
 use std::ffi::c_uint;
 use std::os::fd::RawFd;
-use std::ptr::null;
 
-use super::{ERROR_QUEUE, RECEIVES_BATCHES, Udp};
+use super::{RECEIVES_BATCHES, Udp};
 use crate::abi::*;
-use crate::engine::Handle;
+use crate::handles::udp::{DATAGRAMS_PER_TURN, ERROR_QUEUE, LARGEST_DATAGRAM};
 use crate::platform::UdpReceiver;
 use crate::platform::unix::poller::Ready;
 use crate::raw::{Buffer, Ptr};
 use crate::sys::datagram::{self, BATCH, Incoming};
 
-const LARGEST_DATAGRAM: usize = 64 * 1024;
-
-/// After this many datagrams, a flooded socket lets the rest of the loop have a turn.
-const DATAGRAMS_PER_TURN: usize = 32;
-
 impl UdpReceiver for Ptr<Udp> {
     fn start_receiving(self, allocate: uv_alloc_cb, on_received: uv_udp_recv_cb) -> Result<()> {
-        allocate.and(on_received).ok_or(Error::EINVAL)?;
-        self.handle.ensure_open()?;
-        if self.on_received.get().is_some() {
-            return Err(Error::EALREADY);
-        }
+        self.ensure_can_receive(allocate, on_received)?;
         self.ensure_bound(libc::AF_INET, 0)?;
         self.allocate.set(allocate);
         self.on_received.set(on_received);
@@ -96,43 +86,5 @@ impl Ptr<Udp> {
                 Err(error) => return self.return_unused(&buffer, error),
             }
         }
-    }
-
-    /// Gives a buffer only if the handle is still receiving afterwards.
-    #[inline]
-    fn borrow_buffer(self) -> Option<(RawFd, Buffer)> {
-        let (allocate, on_received) = self.allocate.get().zip(self.on_received.get())?;
-        let buffer = Buffer::from_callback(|buffer| {
-            let arguments = (self.part::<Handle>().as_c(), LARGEST_DATAGRAM, buffer);
-            self.handle.event_loop.observe(UV_UDP, allocate, arguments);
-        });
-        let status = match self.on_received.get().and(self.watcher.fd().ok()) {
-            _ if buffer.is_empty() => Error::ENOBUFS.code(),
-            Some(fd) => return Some((fd, buffer)),
-            None => 0,
-        };
-        self.handle.invoke(on_received, (self.as_c(), status as isize, buffer.as_c(), null(), 0));
-        None
-    }
-
-    fn return_unused(self, buffer: &Buffer, cause: Error) {
-        self.deliver(if cause == Error::EAGAIN { 0 } else { cause.code() as isize }, buffer, None, 0);
-    }
-
-    /// Does nothing once the program has stopped receiving, which it may do within a batch.
-    #[inline]
-    fn deliver(
-        self,
-        length_or_error: isize,
-        buffer: &Buffer,
-        incoming: Option<&Incoming>,
-        mut flags: c_uint,
-    ) {
-        let Some(on_received) = self.on_received.get() else { return };
-        if incoming.is_some_and(|incoming| incoming.truncated) {
-            flags |= UV_UDP_PARTIAL as c_uint;
-        }
-        let sender = incoming.map_or(null(), Incoming::sender);
-        self.handle.invoke(on_received, (self.as_c(), length_or_error, buffer.as_c(), sender, flags));
     }
 }

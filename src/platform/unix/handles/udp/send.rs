@@ -6,9 +6,10 @@ use std::ffi::c_uint;
 use std::iter;
 use std::os::fd::RawFd;
 
-use super::{CONNECTED, Udp, allow_only};
+use super::Udp;
 use crate::abi::{Error, RequestType, Result, uv_udp_send_cb};
 use crate::engine::Request;
+use crate::handles::udp::{allow_only, check_destination};
 use crate::platform::Datagram;
 use crate::platform::UdpSender;
 use crate::platform::unix::poller::Ready;
@@ -56,7 +57,7 @@ impl UdpSender for Ptr<Udp> {
     type Request = SendRequest;
 
     fn send(self, place: Vacant<SendRequest>, datagram: &Datagram, on_sent: uv_udp_send_cb) -> Result<()> {
-        self.check_destination(datagram)?;
+        check_destination(&self.handle, datagram)?;
         self.socket_for(datagram)?;
         let request = place.fill(SendRequest {
             request: Request::new(RequestType::UV_UDP_SEND),
@@ -85,7 +86,7 @@ impl UdpSender for Ptr<Udp> {
     }
 
     fn try_send(self, datagram: &Datagram) -> Result<usize> {
-        self.check_destination(datagram)?;
+        check_destination(&self.handle, datagram)?;
         self.ensure_no_requests()?;
         datagram::send(self.socket_for(datagram)?, datagram)
     }
@@ -116,16 +117,6 @@ impl UdpSender for Ptr<Udp> {
 }
 
 impl Udp {
-    #[inline]
-    fn check_destination(&self, datagram: &Datagram) -> Result<()> {
-        self.handle.ensure_open()?;
-        match (datagram.destination.is_some(), self.handle.has(CONNECTED)) {
-            (true, true) => Err(Error::EISCONN),
-            (false, false) => Err(Error::EDESTADDRREQ),
-            _ => Ok(()),
-        }
-    }
-
     #[inline]
     fn socket_for(&self, datagram: &Datagram) -> Result<RawFd> {
         self.ensure_bound(datagram.destination().map_or(libc::AF_UNSPEC, SocketAddress::family), 0)
