@@ -50,7 +50,7 @@ impl PollHandle for Ptr<Poll> {
             socket,
             wanted: Cell::new(0),
             is_outdated: Cell::new(false),
-            readiness: Readiness::new(socket, |done| done.handle.owner::<Poll>().report(done.outcome)),
+            readiness: Readiness::new(|done| done.handle.owner::<Poll>().report(done.outcome)),
             next_wait: Deferred::new(|deferred| deferred.owner::<Poll>().wait()),
         };
         event_loop.adopt(place, poll);
@@ -111,7 +111,7 @@ impl Ptr<Poll> {
         if wanted != 0 && !operation.is_pending() {
             let events = EVENTS.iter().filter(|(bit, _)| wanted & bit != 0).fold(0, |all, one| all | one.1);
             self.readiness
-                .start(self.part(), events)
+                .start(self.part(), self.socket, events)
                 .unwrap_or_else(|error| operation.fail_later(self.part(), error));
         }
     }

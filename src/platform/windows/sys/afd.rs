@@ -4,7 +4,7 @@
 //! overlapped one. The request names the socket and goes to a handle of our own, so the socket need not belong to
 //! the loop's port, or even be overlapped.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, OnceCell, UnsafeCell};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::ptr::{null, null_mut};
 
@@ -55,29 +55,30 @@ pub struct Readiness {
     request: UnsafeCell<Request>,
     /// Each has its own, since cancelling searches all the requests on a handle.
     driver: Cell<Option<OwnedHandle>>,
-    base: SOCKET,
+    /// Looked up at the first wait.
+    base: OnceCell<SOCKET>,
 }
 
 embeds!(Readiness, operation: Operation);
 
 impl Readiness {
     /// `on_done` passes its outcome to [`Self::events`].
-    pub fn new(socket: SOCKET, on_done: fn(Completion)) -> Self {
+    pub fn new(on_done: fn(Completion)) -> Self {
         Self {
             operation: Operation::new(on_done),
             request: UnsafeCell::default(),
             driver: Cell::new(None),
-            base: base_socket(socket),
+            base: OnceCell::new(),
         }
     }
 
-    /// Ends as soon as one of `events` holds, which may be at once.
-    pub fn start(&self, handle: Ptr<Handle>, events: Events) -> Outcome<()> {
+    /// Ends as soon as one of `events` holds, which may be at once. `socket` is the same every time.
+    pub fn start(&self, handle: Ptr<Handle>, socket: SOCKET, events: Events) -> Outcome<()> {
         assert!(!self.operation.is_pending(), "the driver is using the request");
         let driver = self.driver.take().map_or_else(|| open_driver(handle), Ok)?;
         let target = Target { file: driver.as_raw_handle(), route: Route::Port };
         self.driver.set(Some(driver));
-        let (socket, events) = (self.base, events | CLOSED);
+        let (socket, events) = (*self.base.get_or_init(|| base_socket(socket)), events | CLOSED);
         let asked = Request { timeout: i64::MAX, socket_count: 1, socket, events, ..Request::default() };
         let (request, len) = (self.request.get(), size_of::<Request>() as u32);
         // SAFETY: nothing else is using the request, and by the contract of operations it stays in place.

@@ -68,8 +68,12 @@ pub fn open_shared(shared: &WSAPROTOCOL_INFOW) -> Outcome<OwnedSocket> {
 
 /// Closes a handle's socket.
 pub fn close(socket: SOCKET) {
-    // SAFETY: the handle owned it.
-    unsafe { closesocket(socket) };
+    // SAFETY: the handle owned it, and it is still open after a failure.
+    let close = || check_socket(unsafe { closesocket(socket) });
+    // The program has asked it to linger, which a non-blocking socket cannot. Without that it closes gracefully.
+    if close().is_err_and(|error| error.is(WSAEWOULDBLOCK)) {
+        _ = set_option(socket, SOL_SOCKET, SO_LINGER, LINGER::default()).and_then(|()| close());
+    }
 }
 
 /// It affects only the calls that are not overlapped.

@@ -123,23 +123,19 @@ pub fn receive(socket: SOCKET, buffer: &Buffer) -> Outcome {
 
 /// Sends what fits now.
 pub fn send(socket: SOCKET, buffers: &[Buffer]) -> Outcome {
-    let ((buffers, count), mut sent) = (as_wsabufs(buffers), 0);
-    // SAFETY: a `Buffer` is valid memory.
-    check_socket(unsafe { WSASend(socket, buffers, count, &mut sent, 0, null_mut(), None) })
-        .map(|()| sent as usize)
-}
-
-pub fn start_send(
-    operation: &Operation,
-    handle: Ptr<Handle>,
-    target: Target,
-    buffers: &[Buffer],
-) -> Outcome<()> {
-    let (buffers, count) = as_wsabufs(buffers);
-    // SAFETY: a `Buffer` is valid memory, which by the contract of operations stays so.
-    operation.start(handle, target, |overlapped| {
-        queued(
-            unsafe { WSASend(target.file as SOCKET, buffers, count, null_mut(), 0, overlapped, None) } == 0,
-        )
-    })
+    const MODEST_SIZE: usize = 64 << 10;
+    let send = |buffers: &[Buffer]| {
+        let ((buffers, count), mut sent) = (as_wsabufs(buffers), 0);
+        // SAFETY: a `Buffer` is valid memory.
+        check_socket(unsafe { WSASend(socket, buffers, count, &mut sent, 0, null_mut(), None) })
+            .map(|()| sent as usize)
+    };
+    match send(buffers) {
+        // If there is any room, Windows copies all that it is given, and may lack the memory for that.
+        Err(error) if error.is(WSAENOBUFS) => {
+            let first = buffers.iter().find(|buffer| !buffer.is_empty()).ok_or(error)?;
+            send(&[first.window(0, MODEST_SIZE)])
+        }
+        sent => sent,
+    }
 }

@@ -1,7 +1,8 @@
 //! Connecting, reading and writing.
 //!
 //! An idle connection holds no buffer: it has a read of zero bytes under way, and asks the program for a buffer
-//! when that ends. A write is first tried without waiting, and what does not fit becomes an operation.
+//! when that ends. A write sends what fits, and waits for room for the rest. It is never an overlapped send:
+//! Windows does not say how much of a cancelled one went out, so neither `uv_cancel` nor `uv_close` could tell.
 
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -16,29 +17,37 @@ use crate::handles::stream::{State, Stream, Write};
 use crate::platform::Transport;
 use crate::platform::windows::handles::Channel;
 use crate::platform::windows::handles::channel::Device;
-use crate::raw::{Buffer, Ptr};
+use crate::platform::windows::proactor::Deferred;
+use crate::raw::{Buffer, Ptr, embeds};
 use crate::sys::address::SocketAddress;
+use crate::sys::afd::{self, Readiness};
 use crate::sys::operation::{Completion, Operation};
 use crate::sys::{WindowsError, socket, tcp};
 
 /// Keeps one fast peer from holding the loop.
 const READS_PER_COMPLETION: usize = 32;
 
+#[repr(C)]
 pub struct Transfers {
     connect: Operation,
     read: Operation,
-    write: Operation,
-    /// The program has cancelled the write that is under way.
-    is_withdrawn: Cell<bool>,
+    room: Readiness,
+    /// Due during a callback after which there is more to start, in case it throws or runs the loop again.
+    resume: Deferred,
+    /// Set when `resume` is due.
+    tcp: Cell<Option<Ptr<Tcp>>>,
 }
+
+embeds!(Transfers, resume: Deferred);
 
 impl Default for Transfers {
     fn default() -> Self {
         Self {
             connect: Operation::new(|done| done.handle.owner::<Tcp>().on_connected(done)),
             read: Operation::new(|done| done.handle.owner::<Tcp>().on_readable(done)),
-            write: Operation::new(|done| done.handle.owner::<Tcp>().on_sent(done)),
-            is_withdrawn: Cell::new(false),
+            room: Readiness::new(|done| done.handle.owner::<Tcp>().on_writable(done)),
+            resume: Deferred::new(|it| it.owner::<Self>().tcp.get().into_iter().for_each(Ptr::<Tcp>::resume)),
+            tcp: Cell::new(None),
         }
     }
 }
@@ -56,18 +65,17 @@ impl Device for Ptr<Tcp> {
     }
 
     fn send_queued(self) {
-        let (stream, transfers) = (self.part::<Stream>(), self.transfers());
-        while !transfers.write.is_pending()
+        let (stream, room) = (self.part::<Stream>(), &self.transfers().room);
+        while !room.operation.is_pending()
             && let Some(write) = stream.first_queued()
         {
             let outcome = match tcp::send(self.socket.get(), write.unsent()) {
-                Ok(sent) => Ok(write.note_sent(sent)),
                 Err(error) if error.is(WSAEWOULDBLOCK) => {
-                    tcp::start_send(&transfers.write, self.part(), self.target(), write.unsent())
+                    room.start(self.part(), self.socket.get(), afd::SEND | afd::RESET)
                 }
-                Err(error) => Err(error),
+                sent => sent.map(|count| write.note_sent(count)),
             };
-            if outcome.is_err() || write.unsent().is_empty() && !transfers.write.is_pending() {
+            if outcome.is_err() || write.unsent().is_empty() && !room.operation.is_pending() {
                 stream.finish_write(write, outcome.map_err(Error::from));
                 Channel::defer(stream);
             }
@@ -78,15 +86,9 @@ impl Device for Ptr<Tcp> {
         Ok(tcp::send(self.socket()?, buffers)?)
     }
 
-    fn withdraw(self, write: Ptr<Write>) -> bool {
-        let transfers = self.transfers();
-        let is_under_way =
-            transfers.write.is_pending() && self.part::<Stream>().first_queued() == Some(write);
-        if is_under_way {
-            transfers.is_withdrawn.set(true);
-            transfers.write.cancel();
-        }
-        !is_under_way
+    /// The system never holds a write's buffers.
+    fn withdraw(self, _: Ptr<Write>) -> bool {
+        true
     }
 
     fn shut_down(self) -> Result<()> {
@@ -97,7 +99,10 @@ impl Device for Ptr<Tcp> {
         let Ok(socket) = self.socket() else { return };
         // Closing under a pending read would reset the connection, and lose what the peer has yet to read.
         let transfers = self.transfers();
-        [&transfers.connect, &transfers.read, &transfers.write].map(Operation::cancel);
+        for operation in [&transfers.connect, &transfers.read, &transfers.room.operation] {
+            operation.cancel();
+        }
+        transfers.resume.cancel();
         self.listener.get().inspect(|listener| listener.cancel());
         socket::close(socket);
         self.socket.set(INVALID_SOCKET);
@@ -131,12 +136,24 @@ impl Ptr<Tcp> {
             Ok(()) => self.stream.handle.set(super::CONNECTED, true),
             Err(_) => self.stream.handle.set(Flags::DUPLEX, false),
         }
-        stream.connected(outcome.map_err(Error::from));
-        if stream.state() == State::Open {
+        self.resume_after(|| stream.connected(outcome.map_err(Error::from)));
+        // A write that was cancelled meanwhile has yet to get its callback.
+        Channel::defer(stream);
+    }
+
+    fn resume_after(self, callbacks: impl FnOnce()) {
+        let transfers = self.transfers();
+        transfers.tcp.set(Some(self));
+        self.stream.event_loop().defer(&transfers.resume);
+        callbacks();
+        transfers.resume.cancel();
+        self.resume();
+    }
+
+    fn resume(self) {
+        if self.stream.state() == State::Open {
             self.send_queued();
             self.await_data();
-            // A write that was cancelled meanwhile has yet to get its callback.
-            Channel::defer(stream);
         }
     }
 
@@ -151,33 +168,30 @@ impl Ptr<Tcp> {
     fn on_readable(self, done: Completion) {
         let stream: Ptr<Stream> = self.part();
         // The system also cancels an operation when the thread that started it ends.
-        if done.outcome != Err(WindowsError::ABORTED) {
-            let receive = |buffer: &Buffer| match tcp::receive(self.socket.get(), buffer) {
-                // The failure of the empty read may be all that is heard of a reset.
-                Ok(0) => done.outcome,
-                Err(error) => Err(done.outcome.err().unwrap_or(error)),
-                received => received,
-            };
-            (0..READS_PER_COMPLETION).all(|_| stream.read_with(|buffer| receive(buffer).map_err(read_error)));
+        if done.outcome == Err(WindowsError::ABORTED) || !stream.is_reading() {
+            return self.resume();
         }
-        self.await_data();
+        let receive = |buffer: &Buffer| match tcp::receive(self.socket.get(), buffer) {
+            // The failure of the empty read may be all that is heard of a reset.
+            Ok(0) => done.outcome,
+            Err(error) => Err(done.outcome.err().unwrap_or(error)),
+            received => received,
+        };
+        let read = |_| stream.read_with(|buffer| receive(buffer).map_err(read_error));
+        self.resume_after(|| _ = (0..READS_PER_COMPLETION).all(read));
     }
 
-    fn on_sent(self, done: Completion) {
+    fn on_writable(self, done: Completion) {
         let stream: Ptr<Stream> = self.part();
-        let write = stream.first_queued().expect("a write stays queued while it is under way");
-        let is_withdrawn = self.transfers().is_withdrawn.take();
-        match done.outcome.map(|sent| write.note_sent(sent)) {
-            Ok(()) if write.unsent().is_empty() => stream.finish_write(write, Ok(())),
-            Ok(()) if is_withdrawn => stream.finish_write(write, Err(Error::ECANCELED)),
-            Ok(()) => {}
-            Err(_) if stream.state() == State::Closing => stream.finish_write(write, Err(Error::ECANCELED)),
-            Err(error) => stream.finish_write(write, Err(error.into())),
+        if stream.state() != State::Open {
+            return;
         }
-        if stream.state() != State::Closing {
-            self.send_queued();
-            stream.settle();
+        let failure = done.outcome.err().filter(|&error| error != WindowsError::ABORTED);
+        if let Some((write, error)) = stream.first_queued().zip(failure) {
+            stream.finish_write(write, Err(error.into()));
         }
+        self.send_queued();
+        stream.settle();
     }
 }
 

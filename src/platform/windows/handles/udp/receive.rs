@@ -36,7 +36,7 @@ impl Receiver {
         if self.udp.on_received.get().is_none() || self.readiness.operation.is_pending() {
             return Ok(());
         }
-        self.readiness.start(self.udp.part(), afd::RECEIVE)
+        self.readiness.start(self.udp.part(), self.udp.socket.get(), afd::RECEIVE)
     }
 
     fn wait_or_report(&self) {
@@ -47,13 +47,11 @@ impl Receiver {
 impl UdpReceiver for Ptr<Udp> {
     fn start_receiving(self, allocate: uv_alloc_cb, on_received: uv_udp_recv_cb) -> Result<()> {
         self.ensure_can_receive(allocate, on_received)?;
-        let socket = self.ensure_bound(AF_INET.into(), 0)?;
+        self.ensure_bound(AF_INET.into(), 0)?;
         let receiver = self.receiver.get_or_create(|| {
             try_box(Receiver {
                 udp: self,
-                readiness: Readiness::new(socket, |done| {
-                    done.handle.owner::<Udp>().on_readable(done.outcome)
-                }),
+                readiness: Readiness::new(|done| done.handle.owner::<Udp>().on_readable(done.outcome)),
                 next_wait: Deferred::new(|deferred| deferred.owner::<Receiver>().wait_or_report()),
             })
         })?;
