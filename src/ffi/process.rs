@@ -4,9 +4,9 @@ use std::slice;
 use super::convert::{c_str, nullable, object, status, vacant};
 use super::layout::layout;
 use crate::abi::*;
-use crate::platform::{Process, ProcessHandle, Stdio};
-use crate::raw::Ptr;
-use crate::sys::process::{self, Command, Strings};
+use crate::platform::{Command, Process, ProcessHandle, Stdio, WindowsOptions};
+use crate::raw::{Ptr, Strings};
+use crate::sys::process;
 use crate::sys::thread::uncancellable;
 
 layout!(uv_process_t => Process { exit_cb: on_exit, pid: pid });
@@ -65,12 +65,20 @@ unsafe fn command(options: &uv_process_options_t) -> Result<Command<'_>> {
             user: has(UV_PROCESS_SETUID).then_some(options.uid),
             group: has(UV_PROCESS_SETGID).then_some(options.gid),
             new_session: has(UV_PROCESS_DETACHED),
+            windows: WindowsOptions {
+                verbatim_arguments: has(UV_PROCESS_WINDOWS_VERBATIM_ARGUMENTS),
+                exact_name: has(UV_PROCESS_WINDOWS_FILE_PATH_EXACT_NAME),
+                hide_console: has(UV_PROCESS_WINDOWS_HIDE) || has(UV_PROCESS_WINDOWS_HIDE_CONSOLE),
+                hide_gui: has(UV_PROCESS_WINDOWS_HIDE) || has(UV_PROCESS_WINDOWS_HIDE_GUI),
+            },
         })
     }
 }
 
 unsafe fn containers(options: &uv_process_options_t) -> Result<&[uv_stdio_container_t]> {
     match options.stdio_count {
+        #[cfg(windows)]
+        ..0 => Err(Error::ENOTSUP),
         ..=0 => Ok(&[]),
         _ if options.stdio.is_null() => Err(Error::EINVAL),
         count => Ok(unsafe { slice::from_raw_parts(options.stdio, count as usize) }),
@@ -86,6 +94,7 @@ unsafe fn stdio(container: &uv_stdio_container_t) -> Result<Stdio> {
             stream: stream()?,
             child_reads: has(UV_READABLE_PIPE),
             child_writes: has(UV_WRITABLE_PIPE),
+            child_is_overlapped: has(UV_NONBLOCK_PIPE),
         }),
         (false, true, false) => Ok(Stdio::Fd(unsafe { container.data.fd })),
         (false, false, true) => stream().map(Stdio::Stream),

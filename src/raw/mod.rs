@@ -28,6 +28,7 @@ mod heap;
 mod list;
 mod lock;
 mod ptr;
+mod strings;
 pub mod sync;
 
 pub use arguments::Arguments;
@@ -39,3 +40,4 @@ pub use list::{Link, List};
 pub use lock::{Guard, lock};
 pub(crate) use ptr::embeds;
 pub use ptr::{CStruct, Embeds, Owned, Ptr, UserData, Vacant};
+pub use strings::Strings;

@@ -5,10 +5,9 @@ use std::ops::Deref;
 
 use crate::abi::*;
 use crate::engine::Loop;
-use crate::handles::stream::{Connect, Stream};
+use crate::handles::stream::Connect;
 use crate::raw::{Ptr, Vacant};
 use crate::sys::address::LocalAddress;
-use crate::sys::process::Command;
 
 /// `uv_pipe_t`.
 pub trait PipeHandle: Deref<Target: Sized> {
@@ -89,21 +88,6 @@ pub trait SignalHandle: Deref<Target: Sized> {
     fn stop(self);
 }
 
-/// `uv_process_t`.
-pub trait ProcessHandle: Deref<Target: Sized> {
-    /// The handle can be closed whatever happens. As in libuv, it has to be unless the request
-    /// itself was refused; and a program that fails to start still leaves its pipes open.
-    fn spawn<'a>(
-        event_loop: Ptr<Loop>,
-        place: Vacant<Self::Target>,
-        on_exit: uv_exit_cb,
-        request: Result<(Command<'a>, impl ExactSizeIterator<Item = Result<Stdio>>)>,
-    ) -> Result<()>;
-
-    /// Without a child, the number in `pid` means the process group, or may be a stranger's by now.
-    fn kill(self, signum: c_int) -> Result<()>;
-}
-
 /// `uv_fs_event_t`.
 pub trait FsEventHandle: Deref<Target: Sized> {
     fn init(event_loop: Ptr<Loop>, place: Vacant<Self::Target>);
@@ -138,17 +122,4 @@ impl Mode {
             .map(|&(_, mode)| mode)
             .ok_or(Error::EINVAL)
     }
-}
-
-/// What a child gets as one of its descriptors.
-pub enum Stdio {
-    Ignore,
-    /// A new pipe, whose other end `stream` takes.
-    Pipe {
-        stream: Ptr<Stream>,
-        child_reads: bool,
-        child_writes: bool,
-    },
-    Fd(uv_file),
-    Stream(Ptr<Stream>),
 }

@@ -10,11 +10,13 @@
 mod driver;
 mod files;
 mod handles;
+mod process;
 mod sockets;
 mod transport;
 
 pub use driver::{Driver, Waker};
 pub use files::FileSystem;
 pub use handles::*;
+pub use process::*;
 pub use sockets::*;
 pub use transport::{AnyStream, Transport};

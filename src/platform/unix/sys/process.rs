@@ -1,54 +1,11 @@
-//! Describing, signalling and reaping child processes. The back end starts them.
+//! Signalling and reaping child processes. The back end starts them.
 
-use std::ffi::{CStr, c_char, c_int};
-use std::marker::PhantomData;
+use std::ffi::c_int;
 
-use libc::{gid_t, pid_t, uid_t};
+use libc::pid_t;
 
 use super::{cancellable, check, retry};
 use crate::abi::{Error, Result};
-use crate::raw::null_terminated_strings;
-
-/// The caller's null-terminated array of C strings.
-#[derive(Clone, Copy)]
-pub struct Strings<'a>(*const *const c_char, PhantomData<&'a CStr>);
-
-impl<'a> Strings<'a> {
-    /// A null `array` counts as an empty one.
-    ///
-    /// # Safety
-    /// `array` is null or such an array, and stays unchanged for `'a`.
-    pub unsafe fn new(array: *const *const c_char) -> Self {
-        const EMPTY: &[*const c_char] = &[std::ptr::null()];
-        Self(if array.is_null() { EMPTY.as_ptr() } else { array }, PhantomData)
-    }
-
-    pub(in crate::platform) fn as_ptr(self) -> *const *const c_char {
-        self.0
-    }
-
-    pub(in crate::platform) fn iter(self) -> impl Iterator<Item = &'a CStr> {
-        // SAFETY: `new` promised C strings up to a null.
-        unsafe { null_terminated_strings(self.0.cast()) }
-    }
-}
-
-/// A program to start. What is `None` is inherited.
-pub struct Command<'a> {
-    pub program: &'a CStr,
-    pub arguments: Strings<'a>,
-    pub environment: Option<Strings<'a>>,
-    pub directory: Option<&'a CStr>,
-    pub user: Option<uid_t>,
-    pub group: Option<gid_t>,
-    pub new_session: bool,
-}
-
-impl Command<'_> {
-    pub fn changes_identity(&self) -> bool {
-        self.user.is_some() || self.group.is_some()
-    }
-}
 
 /// How a child comes to be.
 #[derive(Clone, Copy)]

@@ -12,6 +12,7 @@ pub mod error_codes;
 pub mod multicast;
 pub mod operation;
 pub mod port;
+pub mod process;
 pub mod socket;
 pub mod tcp;
 pub mod time;

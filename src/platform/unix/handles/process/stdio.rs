@@ -48,7 +48,7 @@ impl Descriptors {
                 Stdio::Stream(stream) => {
                     descriptors.lend(stream.fd().map_err(|_| Error::EINVAL)?, once(stream))?
                 }
-                Stdio::Pipe { stream, child_reads, child_writes } => {
+                Stdio::Pipe { stream, child_reads, child_writes, .. } => {
                     let only_if = |wanted, flag| if wanted { flag } else { Flags::NONE };
                     let directions =
                         only_if(child_reads, Flags::WRITABLE) | only_if(child_writes, Flags::READABLE);

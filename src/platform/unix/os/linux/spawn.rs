@@ -11,9 +11,10 @@ use std::ptr;
 use libc::pid_t;
 
 use crate::abi::{Error, Result};
+use crate::platform::Command;
 use crate::raw::alloc::try_vec;
 use crate::sys::check;
-use crate::sys::process::{Command, Method};
+use crate::sys::process::Method;
 use crate::sys::signal::Signum;
 use crate::sys::spawn::{Child, fork, spawn_reporting_by_pipe};
 

@@ -10,11 +10,11 @@ use std::ptr::null;
 
 use super::exec::Exec;
 use crate::abi::Result;
+use crate::platform::Command;
 use crate::platform::unix::os::spawn::{
     child_call, duplicate_in_child, reset_signals_in_child, unblock_signals_in_child,
 };
 use crate::sys::last_error;
-use crate::sys::process::Command;
 
 const FAILED_TO_START: c_int = 127;
 

@@ -4,10 +4,11 @@ use std::ffi::{CStr, c_char};
 use std::ptr::null;
 
 use crate::abi::{Error, Result};
+use crate::platform::Command;
+use crate::raw::Strings;
 use crate::raw::alloc::try_vec;
 use crate::sys::DEFAULT_PATH;
 use crate::sys::environment_list;
-use crate::sys::process::{Command, Strings};
 
 const SHELL: &CStr = c"/bin/sh";
 const STALE_HANDLE: Error = Error::from_errno(libc::ESTALE);

@@ -20,9 +20,10 @@ pub use self::child::Child;
 pub use self::exec::Exec;
 use super::pipe;
 use crate::abi::{Error, Result};
+use crate::platform::Command;
 use crate::platform::unix::os;
 use crate::sys::check;
-use crate::sys::process::{self, Command, Method};
+use crate::sys::process::{self, Method};
 
 /// Starts `command` with `descriptors[n]` as its descriptor `n`, and returns once it runs.
 ///
