@@ -8,7 +8,10 @@ use crate::platform::{Mode, Tty, TtyHandle};
 use crate::raw::Ptr;
 use crate::sys::thread::uncancellable;
 
-layout!(uv_tty_t => Tty {});
+layout!(uv_tty_t => Tty {
+    #[cfg(windows)]
+    handle: console,
+});
 
 /// Makes a stream of the terminal, pipe or socket `fd`. The last argument is ignored.
 #[unsafe(no_mangle)]
@@ -48,14 +51,17 @@ pub unsafe extern "C" fn uv_tty_get_winsize(
     })
 }
 
-/// Has no effect outside Windows.
+/// Chooses whether the Windows console or the library interprets escape sequences. Has no effect elsewhere.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tty_set_vterm_state(_state: uv_tty_vtermstate_t) {}
+pub extern "C" fn uv_tty_set_vterm_state(state: uv_tty_vtermstate_t) {
+    let is_supported = state == UV_TTY_SUPPORTED as uv_tty_vtermstate_t;
+    Ptr::<Tty>::set_vterm_state(if is_supported { UV_TTY_SUPPORTED } else { UV_TTY_UNSUPPORTED });
+}
 
-/// `UV_ENOTSUP` outside Windows.
+/// Whether the Windows console interprets escape sequences. `UV_ENOTSUP` elsewhere.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tty_get_vterm_state(_state: *mut uv_tty_vtermstate_t) -> c_int {
-    Error::ENOTSUP.code()
+pub unsafe extern "C" fn uv_tty_get_vterm_state(state: *mut uv_tty_vtermstate_t) -> c_int {
+    status(|| unsafe { store(state, Ptr::<Tty>::vterm_state()? as uv_tty_vtermstate_t) })
 }
 
 /// The kind of handle that suits `fd`, `UV_FILE`, or `UV_UNKNOWN_HANDLE`.

@@ -64,6 +64,13 @@ pub trait TtyHandle: Deref<Target: Sized> {
 
     /// Columns and rows.
     fn size(self) -> Result<(u16, u16)>;
+
+    /// Says whether the console interprets escape sequences. Only Windows has one that may not.
+    fn set_vterm_state(_state: VtermState) {}
+
+    fn vterm_state() -> Result<VtermState> {
+        Err(Error::ENOTSUP)
+    }
 }
 
 /// `uv_poll_t`.
@@ -105,6 +112,8 @@ pub trait FsEventHandle: Deref<Target: Sized> {
 pub enum Mode {
     Normal,
     Raw,
+    /// Raw, and on Windows the console makes the escape sequences for keys.
+    RawVt,
     Binary,
 }
 
@@ -113,7 +122,7 @@ impl Mode {
         const MODES: [(TtyMode, Mode); 4] = [
             (UV_TTY_MODE_NORMAL, Mode::Normal),
             (UV_TTY_MODE_RAW, Mode::Raw),
-            (UV_TTY_MODE_RAW_VT, Mode::Raw),
+            (UV_TTY_MODE_RAW_VT, Mode::RawVt),
             (UV_TTY_MODE_IO, Mode::Binary),
         ];
         MODES

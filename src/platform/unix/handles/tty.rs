@@ -84,6 +84,7 @@ impl TtyHandle for Ptr<Tty> {
     }
 
     fn set_mode(self, mode: Mode) -> Result<()> {
+        let mode = if mode == Mode::RawVt { Mode::Raw } else { mode };
         if mode == self.mode.get() {
             return Ok(());
         }
@@ -95,7 +96,7 @@ impl TtyHandle for Ptr<Tty> {
         let normal = self.normal_settings.get();
         let settings = match mode {
             Mode::Normal => normal,
-            Mode::Raw => normal.with_raw_input(),
+            Mode::Raw | Mode::RawVt => normal.with_raw_input(),
             Mode::Binary => normal.binary(),
         };
         settings.apply(fd).map(|()| self.mode.set(mode))

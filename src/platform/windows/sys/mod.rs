@@ -5,6 +5,7 @@
 pub mod address;
 pub mod afd;
 pub mod clock;
+pub mod console;
 pub mod crt;
 pub mod datagram;
 pub mod error;
@@ -13,6 +14,7 @@ pub mod multicast;
 pub mod operation;
 pub mod port;
 pub mod process;
+pub mod signal;
 pub mod socket;
 pub mod tcp;
 pub mod time;
