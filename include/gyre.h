@@ -226,193 +226,194 @@ extern "C" {
  * Makes a histogram of how late the loop would be for a timer due every `resolution` nanoseconds:
  * zero for 10 ms, or from 1 µs to an hour. It starts out disabled, and never keeps the loop alive.
  */
-int gyre_delay_create(uv_loop_t *loop, uint64_t resolution, struct gyre_delay_t **delay);
+UV_EXTERN int gyre_delay_create(uv_loop_t *loop, uint64_t resolution, struct gyre_delay_t **delay);
 
 /**
  * Makes a frozen copy, which counts a stall still going on. Free it too. Safe from any thread.
  */
-int gyre_delay_snapshot(const struct gyre_delay_t *delay, struct gyre_delay_t **snapshot);
+UV_EXTERN int gyre_delay_snapshot(const struct gyre_delay_t *delay, struct gyre_delay_t **snapshot);
 
 /**
  * Frees a histogram, on its loop's thread or after the loop has closed, or a snapshot, anywhere.
  */
-void gyre_delay_free(struct gyre_delay_t *delay);
+UV_EXTERN void gyre_delay_free(struct gyre_delay_t *delay);
 
 /**
  * Starts sampling. `UV_EINVAL` for a snapshot, or once the loop has closed.
  */
-int gyre_delay_enable(struct gyre_delay_t *delay);
+UV_EXTERN int gyre_delay_enable(struct gyre_delay_t *delay);
 
 /**
  * Stops sampling, and keeps what has been recorded.
  */
-int gyre_delay_disable(struct gyre_delay_t *delay);
+UV_EXTERN int gyre_delay_disable(struct gyre_delay_t *delay);
 
 /**
  * Empties the histogram. This and the functions that read it are safe from any thread.
  */
-int gyre_delay_reset(struct gyre_delay_t *delay);
+UV_EXTERN int gyre_delay_reset(struct gyre_delay_t *delay);
 
 /**
  * The number of samples.
  */
-uint64_t gyre_delay_count(const struct gyre_delay_t *delay);
+UV_EXTERN uint64_t gyre_delay_count(const struct gyre_delay_t *delay);
 
 /**
  * The least delay in nanoseconds. Like the other figures, it is zero while there is no sample.
  */
-uint64_t gyre_delay_min(const struct gyre_delay_t *delay);
+UV_EXTERN uint64_t gyre_delay_min(const struct gyre_delay_t *delay);
 
 /**
  * The greatest delay in nanoseconds.
  */
-uint64_t gyre_delay_max(const struct gyre_delay_t *delay);
+UV_EXTERN uint64_t gyre_delay_max(const struct gyre_delay_t *delay);
 
 /**
  * The mean delay in nanoseconds.
  */
-double gyre_delay_mean(const struct gyre_delay_t *delay);
+UV_EXTERN double gyre_delay_mean(const struct gyre_delay_t *delay);
 
 /**
  * The standard deviation in nanoseconds.
  */
-double gyre_delay_stddev(const struct gyre_delay_t *delay);
+UV_EXTERN double gyre_delay_stddev(const struct gyre_delay_t *delay);
 
 /**
  * The delay that `percent` of the samples do not exceed, to within 1%. `UV_EINVAL` outside 0 to 100.
  */
-int gyre_delay_percentile(const struct gyre_delay_t *delay, double percent, uint64_t *nanoseconds);
+UV_EXTERN int gyre_delay_percentile(const struct gyre_delay_t *delay, double percent, uint64_t *nanoseconds);
 
 /**
  * Starts measuring the loop's phases and its pool jobs.
  */
-int gyre_stats_enable(uv_loop_t *loop);
+UV_EXTERN int gyre_stats_enable(uv_loop_t *loop);
 
 /**
  * Stops measuring, unless a delay histogram, a stall hook or `gyre run` needs it. The totals stay.
  */
-int gyre_stats_disable(uv_loop_t *loop);
+UV_EXTERN int gyre_stats_disable(uv_loop_t *loop);
 
 /**
  * Copies the totals so far.
  */
-int gyre_loop_stats(uv_loop_t *loop, struct gyre_loop_stats_t *stats);
+UV_EXTERN int gyre_loop_stats(uv_loop_t *loop, struct gyre_loop_stats_t *stats);
 
 /**
  * Calls `cb` just after any callback that ran for `threshold` nanoseconds or more. NULL turns it off.
  */
-int gyre_set_stall_hook(uv_loop_t *loop, uint64_t threshold, gyre_stall_cb cb, void *arg);
+UV_EXTERN int gyre_set_stall_hook(uv_loop_t *loop, uint64_t threshold, gyre_stall_cb cb, void *arg);
 
 /**
  * A function's symbol, or else its file and offset. It reads that file, so keep it off hot paths.
  * `*size` is the room in `buffer`, and becomes the length, or with `UV_ENOBUFS` the room needed.
  */
-int gyre_function_name(const void *function, char *buffer, size_t *size);
+UV_EXTERN int gyre_function_name(const void *function, char *buffer, size_t *size);
 
 /**
  * Calls `cb` for each handle, request and task that keeps the loop alive. It must not run the loop.
  */
-int gyre_walk_holders(uv_loop_t *loop, gyre_holder_cb cb, void *arg);
+UV_EXTERN int gyre_walk_holders(uv_loop_t *loop, gyre_holder_cb cb, void *arg);
 
 /**
  * Prints a line for each of the same, with its type and address. NULL means stderr.
  */
-int gyre_print_holders(uv_loop_t *loop, FILE *stream);
+UV_EXTERN int gyre_print_holders(uv_loop_t *loop, FILE *stream);
 
 /**
  * Sets the number of pool threads, 1 to 1024, at any time and from any thread. No job is lost:
  * a surplus thread ends after the one it is running.
  */
-int gyre_pool_set_size(unsigned int threads);
+UV_EXTERN int gyre_pool_set_size(unsigned int threads);
 
 /**
  * The number of pool threads, whether or not they have started yet.
  */
-int gyre_pool_size(void);
+UV_EXTERN int gyre_pool_size(void);
 
 /**
  * The state of the pool, without its file lane. Safe from any thread.
  */
-int gyre_pool_stats(struct gyre_pool_stats_t *stats);
+UV_EXTERN int gyre_pool_stats(struct gyre_pool_stats_t *stats);
 
 /**
  * Gives later file requests up to 1024 threads of their own, so that they never wait behind other
  * work. With zero, the default, they share the pool.
  */
-int gyre_fs_lane_set_size(unsigned int threads);
+UV_EXTERN int gyre_fs_lane_set_size(unsigned int threads);
 
 /**
  * The state of the file lane. Its `threads` is zero while it is off. Safe from any thread.
  */
-int gyre_fs_lane_stats(struct gyre_pool_stats_t *stats);
+UV_EXTERN int gyre_fs_lane_stats(struct gyre_pool_stats_t *stats);
 
 /**
  * Ties a task that is not queued to a loop. Its `data` is left as it is.
  */
-int gyre_task_init(uv_loop_t *loop, struct gyre_task_t *task);
+UV_EXTERN int gyre_task_init(uv_loop_t *loop, struct gyre_task_t *task);
 
 /**
  * `sizeof(gyre_task_t)`.
  */
-size_t gyre_task_size(void);
+UV_EXTERN size_t gyre_task_size(void);
 
 /**
  * Runs `cb` as soon as the current callback returns, before any microtask or event.
  * `UV_EBUSY` if the task is queued already, `UV_EINVAL` if `cb` is NULL.
  */
-int gyre_next_tick(struct gyre_task_t *task, gyre_task_cb cb);
+UV_EXTERN int gyre_next_tick(struct gyre_task_t *task, gyre_task_cb cb);
 
 /**
  * As `gyre_next_tick`, but once no tick is left.
  */
-int gyre_queue_microtask(struct gyre_task_t *task, gyre_task_cb cb);
+UV_EXTERN int gyre_queue_microtask(struct gyre_task_t *task, gyre_task_cb cb);
 
 /**
  * As `gyre_next_tick`, but in the next check phase, after the loop has polled for I/O.
  */
-int gyre_set_immediate(struct gyre_task_t *task, gyre_task_cb cb);
+UV_EXTERN int gyre_set_immediate(struct gyre_task_t *task, gyre_task_cb cb);
 
 /**
  * Takes the task off its queue, if it is on one. Its callback will not run.
  */
-int gyre_task_cancel(struct gyre_task_t *task);
+UV_EXTERN int gyre_task_cancel(struct gyre_task_t *task);
 
 /**
  * Whether the task is waiting to run.
  */
-int gyre_task_is_queued(const struct gyre_task_t *task);
+UV_EXTERN int gyre_task_is_queued(const struct gyre_task_t *task);
 
 /**
  * Lets the task, as an immediate, keep the loop alive and awake. It does so at first.
  */
-int gyre_task_ref(struct gyre_task_t *task);
+UV_EXTERN int gyre_task_ref(struct gyre_task_t *task);
 
 /**
  * Has the task, as an immediate, run only when something else turns the loop. Ticks are unaffected.
  */
-int gyre_task_unref(struct gyre_task_t *task);
+UV_EXTERN int gyre_task_unref(struct gyre_task_t *task);
 
 /**
  * Whether the task is referenced.
  */
-int gyre_task_has_ref(const struct gyre_task_t *task);
+UV_EXTERN int gyre_task_has_ref(const struct gyre_task_t *task);
 
 /**
  * Has ticks and microtasks give way to timers and I/O after running for that long, then resume in
  * order. With zero, the default, they run until none is left.
  */
-int gyre_set_tick_budget(uv_loop_t *loop, uint64_t nanoseconds);
+UV_EXTERN int gyre_set_tick_budget(uv_loop_t *loop, uint64_t nanoseconds);
 
 /**
  * Calls `cb` once for each run of ticks and microtasks that lasts a second. NULL restores the
  * default, a line on stderr.
  */
-int gyre_set_starvation_hook(uv_loop_t *loop, gyre_starvation_cb cb, void *arg);
+UV_EXTERN int gyre_set_starvation_hook(uv_loop_t *loop, gyre_starvation_cb cb, void *arg);
 
 /**
  * Calls `step` for `slice_nanoseconds` in each check phase, at least once, until it ends the job.
  * Then calls `done`, which may be NULL. The job must not be running already.
  */
+UV_EXTERN
 int gyre_sliced_job_start(uv_loop_t *loop,
                           struct gyre_sliced_job_t *job,
                           uint64_t slice_nanoseconds,
@@ -422,22 +423,22 @@ int gyre_sliced_job_start(uv_loop_t *loop,
 /**
  * Runs no further step, and has `done` get `UV_ECANCELED`. `UV_EINVAL` if the job has ended.
  */
-int gyre_sliced_job_cancel(struct gyre_sliced_job_t *job);
+UV_EXTERN int gyre_sliced_job_cancel(struct gyre_sliced_job_t *job);
 
 /**
  * `sizeof(gyre_sliced_job_t)`.
  */
-size_t gyre_sliced_job_size(void);
+UV_EXTERN size_t gyre_sliced_job_size(void);
 
 /**
  * As `uv_timer_start`, in nanoseconds counted from this moment rather than from `uv_now`.
  */
-int gyre_timer_start_ns(uv_timer_t *timer, uv_timer_cb cb, uint64_t timeout, uint64_t repeat);
+UV_EXTERN int gyre_timer_start_ns(uv_timer_t *timer, uv_timer_cb cb, uint64_t timeout, uint64_t repeat);
 
 /**
  * Gyre's own version, such as "0.1.0". libuv has no such symbol, so finding it tells the two apart.
  */
-const char *gyre_version(void);
+UV_EXTERN const char *gyre_version(void);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -435,11 +435,17 @@ typedef enum uv_req_type {
   UV_GETADDRINFO,
   UV_GETNAMEINFO,
   UV_RANDOM,
+#if defined(_WIN32)
+  /**
+   * The numbers up to this one are reserved.
+   */
+  UV__LAST_PRIVATE_REQ = 18,
+#endif
   UV_REQ_TYPE_MAX,
 } uv_req_type;
 
 /**
- * Flags for `uv_spawn`. The Windows ones have no effect.
+ * Flags for `uv_spawn`. The Windows ones have no effect elsewhere.
  */
 typedef enum uv_process_flags {
   UV_PROCESS_SETUID = 1,
@@ -460,8 +466,6 @@ typedef enum uv_thread_create_flags {
   UV_THREAD_HAS_STACK_SIZE,
 } uv_thread_create_flags;
 
-typedef uid_t uv_uid_t;
-
 typedef void (*uv_getaddrinfo_cb)(uv_getaddrinfo_t *req, int status, struct addrinfo *addresses);
 
 typedef void (*uv_getnameinfo_cb)(uv_getnameinfo_t *req, int status, const char *host, const char *service);
@@ -479,16 +483,6 @@ typedef void (*uv_walk_cb)(uv_handle_t *handle, void *arg);
 typedef void (*uv_fs_cb)(uv_fs_t *req);
 
 typedef int uv_file;
-
-/**
- * A span of memory, laid out like `struct iovec`.
- */
-typedef struct uv_buf_t {
-  char *base;
-  size_t len;
-} uv_buf_t;
-
-typedef gid_t uv_gid_t;
 
 /**
  * A file time.
@@ -529,8 +523,6 @@ typedef void (*uv_fs_poll_cb)(uv_fs_poll_t *handle,
 
 typedef void (*uv_close_cb)(uv_handle_t *handle);
 
-typedef int uv_os_fd_t;
-
 typedef void *(*uv_malloc_func)(size_t size);
 
 typedef void *(*uv_realloc_func)(void *block, size_t size);
@@ -539,19 +531,9 @@ typedef void *(*uv_calloc_func)(size_t count, size_t size);
 
 typedef void (*uv_free_func)(void *block);
 
-typedef pthread_mutex_t uv_mutex_t;
-
-typedef pthread_rwlock_t uv_rwlock_t;
-
-typedef pthread_cond_t uv_cond_t;
-
 typedef void (*uv_connect_cb)(uv_connect_t *req, int status);
 
-typedef int uv_os_sock_t;
-
 typedef void (*uv_poll_cb)(uv_poll_t *handle, int status, int events);
-
-typedef pid_t uv_pid_t;
 
 typedef void (*uv_random_cb)(uv_random_t *req, int status, void *buf, size_t length);
 
@@ -559,9 +541,9 @@ typedef void (*uv_signal_cb)(uv_signal_t *handle, int signum);
 
 typedef void (*uv_connection_cb)(uv_stream_t *server, int status);
 
-typedef void (*uv_alloc_cb)(uv_handle_t *handle, size_t suggested_size, struct uv_buf_t *buf);
+typedef void (*uv_alloc_cb)(uv_handle_t *handle, size_t suggested_size, uv_buf_t *buf);
 
-typedef void (*uv_read_cb)(uv_stream_t *stream, ssize_t nread, const struct uv_buf_t *buf);
+typedef void (*uv_read_cb)(uv_stream_t *stream, ssize_t nread, const uv_buf_t *buf);
 
 typedef void (*uv_write_cb)(uv_write_t *req, int status);
 
@@ -597,13 +579,7 @@ typedef struct uv_rusage_t {
   uint64_t ru_nivcsw;
 } uv_rusage_t;
 
-typedef pthread_t uv_thread_t;
-
 typedef void (*uv_thread_cb)(void *arg);
-
-typedef pthread_once_t uv_once_t;
-
-typedef pthread_key_t uv_key_t;
 
 /**
  * A time in seconds and nanoseconds.
@@ -627,7 +603,7 @@ typedef void (*uv_udp_send_cb)(uv_udp_send_t *req, int status);
 
 typedef void (*uv_udp_recv_cb)(uv_udp_t *handle,
                                ssize_t nread,
-                               const struct uv_buf_t *buf,
+                               const uv_buf_t *buf,
                                const struct sockaddr *sender,
                                unsigned int flags);
 
@@ -706,7 +682,7 @@ typedef struct uv_dirent_s {
 typedef struct uv_dir_s {
   uv_dirent_t *dirents;
   size_t nentries;
-  size_t private_state[5];
+  size_t private_state[UV__DIR_WORDS];
 } uv_dir_s;
 
 /**
@@ -737,7 +713,7 @@ typedef struct uv_timer_s {
   size_t private_queue[3];
   uint64_t timeout;
   uint64_t repeat;
-  size_t private_state[1];
+  size_t private_state[UV__TIMER_WORDS];
 } uv_timer_s;
 
 /**
@@ -797,7 +773,7 @@ typedef struct uv_async_s {
   unsigned int flags;
   unsigned int private_spare;
   uv_async_cb async_cb;
-  size_t private_state[3];
+  size_t private_state[UV__ASYNC_WORDS];
 } uv_async_s;
 
 /**
@@ -812,7 +788,12 @@ typedef struct uv_poll_s {
   unsigned int flags;
   unsigned int private_spare;
   uv_poll_cb poll_cb;
+#if !defined(_WIN32)
   uv__io_t io_watcher;
+#endif
+#if defined(_WIN32)
+  size_t private_state[39];
+#endif
 } uv_poll_s;
 
 /**
@@ -828,7 +809,7 @@ typedef struct uv_signal_s {
   unsigned int private_spare;
   uv_signal_cb signal_cb;
   int signum;
-  size_t private_state[5];
+  size_t private_state[UV__SIGNAL_WORDS];
 } uv_signal_s;
 
 /**
@@ -844,7 +825,7 @@ typedef struct uv_process_s {
   unsigned int private_spare;
   uv_exit_cb exit_cb;
   int pid;
-  size_t private_state[3];
+  size_t private_state[UV__PROCESS_WORDS];
 } uv_process_s;
 
 /**
@@ -861,8 +842,13 @@ typedef struct uv_stream_s {
   size_t write_queue_size;
   uv_alloc_cb alloc_cb;
   uv_read_cb read_cb;
+#if !defined(_WIN32)
   size_t private_requests[2];
   uv__io_t io_watcher;
+#endif
+#if defined(_WIN32)
+  unsigned int reqs_pending;
+#endif
   size_t private_stream[UV__STREAM_WORDS];
 } uv_stream_s;
 
@@ -880,13 +866,21 @@ typedef struct uv_tcp_s {
   size_t write_queue_size;
   uv_alloc_cb alloc_cb;
   uv_read_cb read_cb;
+#if !defined(_WIN32)
   size_t private_requests[2];
   uv__io_t io_watcher;
+#endif
+#if defined(_WIN32)
+  unsigned int reqs_pending;
+#endif
   size_t private_stream[UV__STREAM_WORDS];
+#if defined(_WIN32)
+  size_t private_state[6];
+#endif
 } uv_tcp_s;
 
 /**
- * A pipe, FIFO or Unix domain socket.
+ * A pipe, FIFO or Unix domain socket. On Windows, a named pipe.
  */
 typedef struct uv_pipe_s {
   void *data;
@@ -899,11 +893,21 @@ typedef struct uv_pipe_s {
   size_t write_queue_size;
   uv_alloc_cb alloc_cb;
   uv_read_cb read_cb;
+#if !defined(_WIN32)
   size_t private_requests[2];
   uv__io_t io_watcher;
+#endif
+#if defined(_WIN32)
+  unsigned int reqs_pending;
+#endif
   size_t private_stream[UV__STREAM_WORDS];
   int ipc;
+#if !defined(_WIN32)
   const char *pipe_fname;
+#endif
+#if defined(_WIN32)
+  size_t private_state[37];
+#endif
 } uv_pipe_s;
 
 /**
@@ -920,9 +924,17 @@ typedef struct uv_tty_s {
   size_t write_queue_size;
   uv_alloc_cb alloc_cb;
   uv_read_cb read_cb;
+#if !defined(_WIN32)
   size_t private_requests[2];
   uv__io_t io_watcher;
+#endif
+#if defined(_WIN32)
+  unsigned int reqs_pending;
+#endif
   size_t private_stream[UV__STREAM_WORDS];
+#if defined(_WIN32)
+  uv_os_fd_t handle;
+#endif
   size_t private_state[UV__TTY_WORDS];
 } uv_tty_s;
 
@@ -939,10 +951,12 @@ typedef struct uv_udp_s {
   unsigned int private_spare;
   size_t send_queue_size;
   size_t send_queue_count;
+#if !defined(_WIN32)
   uv_alloc_cb alloc_cb;
   uv_udp_recv_cb recv_cb;
   uv__io_t io_watcher;
-  size_t private_state[4];
+#endif
+  size_t private_state[UV__UDP_WORDS];
 } uv_udp_s;
 
 /**
@@ -1118,7 +1132,7 @@ typedef struct uv_process_options_s {
 typedef struct uv_req_s {
   void *data;
   uv_req_type type;
-  size_t private_request[6];
+  size_t private_request[UV__REQUEST_WORDS];
 } uv_req_s;
 
 /**
@@ -1127,10 +1141,12 @@ typedef struct uv_req_s {
 typedef struct uv_connect_s {
   void *data;
   uv_req_type type;
-  size_t private_request[6];
+  size_t private_request[UV__REQUEST_WORDS];
   uv_connect_cb cb;
   uv_stream_t *handle;
+#if !defined(_WIN32)
   size_t private_state[2];
+#endif
 } uv_connect_s;
 
 /**
@@ -1139,11 +1155,11 @@ typedef struct uv_connect_s {
 typedef struct uv_write_s {
   void *data;
   uv_req_type type;
-  size_t private_request[6];
+  size_t private_request[UV__REQUEST_WORDS];
   uv_write_cb cb;
   uv_stream_t *send_handle;
   uv_stream_t *handle;
-  size_t private_state[13];
+  size_t private_state[UV__WRITE_WORDS];
 } uv_write_s;
 
 /**
@@ -1152,7 +1168,7 @@ typedef struct uv_write_s {
 typedef struct uv_shutdown_s {
   void *data;
   uv_req_type type;
-  size_t private_request[6];
+  size_t private_request[UV__REQUEST_WORDS];
   uv_stream_t *handle;
   uv_shutdown_cb cb;
 } uv_shutdown_s;
@@ -1163,10 +1179,12 @@ typedef struct uv_shutdown_s {
 typedef struct uv_udp_send_s {
   void *data;
   uv_req_type type;
-  size_t private_request[6];
+  size_t private_request[UV__REQUEST_WORDS];
   uv_udp_t *handle;
   uv_udp_send_cb cb;
+#if !defined(_WIN32)
   size_t private_state[30];
+#endif
 } uv_udp_send_s;
 
 /**
@@ -1175,7 +1193,7 @@ typedef struct uv_udp_send_s {
 typedef struct uv_fs_s {
   void *data;
   uv_req_type type;
-  size_t private_request[6];
+  size_t private_request[UV__REQUEST_WORDS];
   uv_fs_type fs_type;
   uv_loop_t *loop;
   uv_fs_cb cb;
@@ -1183,13 +1201,22 @@ typedef struct uv_fs_s {
   void *ptr;
   const char *path;
   struct uv_stat_t statbuf;
+#if !defined(_WIN32)
   const char *new_path;
   uv_file file;
   int flags;
   mode_t mode;
   unsigned int nbufs;
-  struct uv_buf_t *bufs;
+  uv_buf_t *bufs;
   size_t private_state[17];
+#endif
+#if defined(_WIN32)
+  size_t private_state[5];
+  int flags;
+  unsigned long sys_errno_;
+  uv__fs_file file;
+  uv__fs_arguments fs;
+#endif
 } uv_fs_s;
 
 /**
@@ -1198,7 +1225,7 @@ typedef struct uv_fs_s {
 typedef struct uv_work_s {
   void *data;
   uv_req_type type;
-  size_t private_request[6];
+  size_t private_request[UV__REQUEST_WORDS];
   uv_loop_t *loop;
   uv_work_cb work_cb;
   uv_after_work_cb after_work_cb;
@@ -1211,9 +1238,9 @@ typedef struct uv_work_s {
 typedef struct uv_getaddrinfo_s {
   void *data;
   uv_req_type type;
-  size_t private_request[6];
+  size_t private_request[UV__REQUEST_WORDS];
   uv_loop_t *loop;
-  size_t private_lookup[9];
+  size_t private_lookup[UV__GETADDRINFO_WORDS];
   struct addrinfo *addrinfo;
   size_t private_state[1];
 } uv_getaddrinfo_s;
@@ -1224,7 +1251,7 @@ typedef struct uv_getaddrinfo_s {
 typedef struct uv_getnameinfo_s {
   void *data;
   uv_req_type type;
-  size_t private_request[6];
+  size_t private_request[UV__REQUEST_WORDS];
   uv_loop_t *loop;
   size_t private_lookup[22];
   int flags;
@@ -1239,7 +1266,7 @@ typedef struct uv_getnameinfo_s {
 typedef struct uv_random_s {
   void *data;
   uv_req_type type;
-  size_t private_request[6];
+  size_t private_request[UV__REQUEST_WORDS];
   uv_loop_t *loop;
   size_t private_state[9];
 } uv_random_s;
@@ -1280,77 +1307,78 @@ extern "C" {
 /**
  * Describes the effective user. Free the result with `uv_os_free_passwd`.
  */
-int uv_os_get_passwd(uv_passwd_t *pwd);
+UV_EXTERN int uv_os_get_passwd(uv_passwd_t *pwd);
 
 /**
  * Describes any user, or gives `UV_ENOENT`. Free the result with `uv_os_free_passwd`.
  */
-int uv_os_get_passwd2(uv_passwd_t *pwd, uv_uid_t uid);
+UV_EXTERN int uv_os_get_passwd2(uv_passwd_t *pwd, uv_uid_t uid);
 
 /**
  * Frees the strings and sets them to NULL.
  */
-void uv_os_free_passwd(uv_passwd_t *pwd);
+UV_EXTERN void uv_os_free_passwd(uv_passwd_t *pwd);
 
 /**
  * Describes a group, or gives `UV_ENOENT`. Free the result with `uv_os_free_group`.
  */
-int uv_os_get_group(uv_group_t *grp, uv_uid_t gid);
+UV_EXTERN int uv_os_get_group(uv_group_t *grp, uv_uid_t gid);
 
 /**
  * Frees the name and the members, and sets them to NULL.
  */
-void uv_os_free_group(uv_group_t *grp);
+UV_EXTERN void uv_os_free_group(uv_group_t *grp);
 
 /**
  * Fills `addr` from an address such as "127.0.0.1" and a port.
  */
-int uv_ip4_addr(const char *ip, int port, struct sockaddr_in *addr);
+UV_EXTERN int uv_ip4_addr(const char *ip, int port, struct sockaddr_in *addr);
 
 /**
  * Fills `addr` from an address such as "fe80::1%eth0" and a port. An unknown zone is ignored.
  */
-int uv_ip6_addr(const char *ip, int port, struct sockaddr_in6 *addr);
+UV_EXTERN int uv_ip6_addr(const char *ip, int port, struct sockaddr_in6 *addr);
 
 /**
  * Writes the IP address in `src` as text, or gives `UV_ENOSPC`.
  */
-int uv_ip4_name(const struct sockaddr_in *src, char *dst, size_t size);
+UV_EXTERN int uv_ip4_name(const struct sockaddr_in *src, char *dst, size_t size);
 
 /**
  * Writes the IP address in `src` as text, without its zone, or gives `UV_ENOSPC`.
  */
-int uv_ip6_name(const struct sockaddr_in6 *src, char *dst, size_t size);
+UV_EXTERN int uv_ip6_name(const struct sockaddr_in6 *src, char *dst, size_t size);
 
 /**
  * `uv_ip4_name` or `uv_ip6_name`, by the family of `src`.
  */
-int uv_ip_name(const struct sockaddr *src, char *dst, size_t size);
+UV_EXTERN int uv_ip_name(const struct sockaddr *src, char *dst, size_t size);
 
 /**
  * Writes the 4 or 16 bytes at `src` as text. On an error, `dst` is unchanged.
  */
-int uv_inet_ntop(int af, const void *src, char *dst, size_t size);
+UV_EXTERN int uv_inet_ntop(int af, const void *src, char *dst, size_t size);
 
 /**
  * Parses `src` into the 4 or 16 bytes at `dst`. On an error, `dst` is unchanged.
  */
-int uv_inet_pton(int af, const char *src, void *dst);
+UV_EXTERN int uv_inet_pton(int af, const char *src, void *dst);
 
 /**
  * The name of a network interface. `*size` is the capacity, and becomes the length.
  */
-int uv_if_indextoname(unsigned int ifindex, char *buffer, size_t *size);
+UV_EXTERN int uv_if_indextoname(unsigned int ifindex, char *buffer, size_t *size);
 
 /**
  * What follows the `%` in a scoped IPv6 address: on Unix, the same as `uv_if_indextoname`.
  */
-int uv_if_indextoiid(unsigned int ifindex, char *buffer, size_t *size);
+UV_EXTERN int uv_if_indextoiid(unsigned int ifindex, char *buffer, size_t *size);
 
 /**
  * getaddrinfo(3) on the pool, or at once if `cb` is NULL. `node` is UTF-8. Free the result, which is
  * also in `req->addrinfo`, with `uv_freeaddrinfo`.
  */
+UV_EXTERN
 int uv_getaddrinfo(uv_loop_t *loop,
                    uv_getaddrinfo_t *req,
                    uv_getaddrinfo_cb cb,
@@ -1361,11 +1389,12 @@ int uv_getaddrinfo(uv_loop_t *loop,
 /**
  * Frees the result of `uv_getaddrinfo`, which may be NULL.
  */
-void uv_freeaddrinfo(struct addrinfo *addresses);
+UV_EXTERN void uv_freeaddrinfo(struct addrinfo *addresses);
 
 /**
  * getnameinfo(3) on the pool, or at once if `cb` is NULL. The names are left in `req`.
  */
+UV_EXTERN
 int uv_getnameinfo(uv_loop_t *loop,
                    uv_getnameinfo_t *req,
                    uv_getnameinfo_cb cb,
@@ -1376,219 +1405,220 @@ int uv_getnameinfo(uv_loop_t *loop,
  * Loads a shared library, or for NULL opens the program itself. On -1, see `uv_dlerror`.
  * Either way, finish with `uv_dlclose`.
  */
-int uv_dlopen(const char *filename, struct uv_lib_t *lib);
+UV_EXTERN int uv_dlopen(const char *filename, struct uv_lib_t *lib);
 
 /**
  * Finds a symbol's address, which may be NULL. On -1, see `uv_dlerror`.
  */
-int uv_dlsym(struct uv_lib_t *lib, const char *name, void **ptr);
+UV_EXTERN int uv_dlsym(struct uv_lib_t *lib, const char *name, void **ptr);
 
 /**
  * Describes the last failure. The text lasts until the next one, or `uv_dlclose`.
  */
-const char *uv_dlerror(const struct uv_lib_t *lib);
+UV_EXTERN const char *uv_dlerror(const struct uv_lib_t *lib);
 
 /**
  * Unloads the library, and frees the description of its last failure.
  */
-void uv_dlclose(struct uv_lib_t *lib);
+UV_EXTERN void uv_dlclose(struct uv_lib_t *lib);
 
 /**
  * Copies a variable's value into `buffer`, whose capacity is `*size`, and sets `*size` to its length.
  * If it does not fit, gives `UV_ENOBUFS` and sets `*size` to the capacity needed.
  * `UV_ENOENT` if it is unset.
  */
-int uv_os_getenv(const char *name, char *buffer, size_t *size);
+UV_EXTERN int uv_os_getenv(const char *name, char *buffer, size_t *size);
 
 /**
  * Sets a variable. No other thread may be using the environment.
  */
-int uv_os_setenv(const char *name, const char *value);
+UV_EXTERN int uv_os_setenv(const char *name, const char *value);
 
 /**
  * Removes a variable, if it is set. No other thread may be using the environment.
  */
-int uv_os_unsetenv(const char *name);
+UV_EXTERN int uv_os_unsetenv(const char *name);
 
 /**
  * Copies every variable into an array, to be freed with `uv_os_free_environ`.
  */
-int uv_os_environ(uv_env_item_t **envitems, int *count);
+UV_EXTERN int uv_os_environ(uv_env_item_t **envitems, int *count);
 
 /**
  * Frees what `uv_os_environ` returned.
  */
-void uv_os_free_environ(uv_env_item_t *envitems, int _count);
+UV_EXTERN void uv_os_free_environ(uv_env_item_t *envitems, int _count);
 
 /**
  * `HOME`, or else the effective user's home directory. Sizes work as in `uv_os_getenv`.
  */
-int uv_os_homedir(char *buffer, size_t *size);
+UV_EXTERN int uv_os_homedir(char *buffer, size_t *size);
 
 /**
  * The first of `TMPDIR`, `TMP`, `TEMP` and `TEMPDIR` that is set, or else /tmp, without a final slash.
  * Sizes work as in `uv_os_getenv`, but the buffer needs room for that slash.
  */
-int uv_os_tmpdir(char *buffer, size_t *size);
+UV_EXTERN int uv_os_tmpdir(char *buffer, size_t *size);
 
 /**
  * The working directory. Sizes work as in `uv_os_getenv`.
  */
-int uv_cwd(char *buffer, size_t *size);
+UV_EXTERN int uv_cwd(char *buffer, size_t *size);
 
 /**
  * Changes the working directory of the whole process.
  */
-int uv_chdir(const char *dir);
+UV_EXTERN int uv_chdir(const char *dir);
 
 /**
  * Copies as much of the executable's path as fits in `*size` bytes, and sets `*size` to the length copied.
  */
-int uv_exepath(char *buffer, size_t *size);
+UV_EXTERN int uv_exepath(char *buffer, size_t *size);
 
 /**
  * The error's name, such as "EINVAL".
  */
-const char *uv_err_name(int error);
+UV_EXTERN const char *uv_err_name(int error);
 
 /**
  * The error's message, such as "invalid argument".
  */
-const char *uv_strerror(int error);
+UV_EXTERN const char *uv_strerror(int error);
 
 /**
  * Copies as much of the error's name as fits, and returns `buffer`.
  */
-char *uv_err_name_r(int error, char *buffer, size_t size);
+UV_EXTERN char *uv_err_name_r(int error, char *buffer, size_t size);
 
 /**
  * Copies as much of the error's message as fits, and returns `buffer`.
  */
-char *uv_strerror_r(int error, char *buffer, size_t size);
+UV_EXTERN char *uv_strerror_r(int error, char *buffer, size_t size);
 
 /**
  * The code for an `errno` value. One that is a code already is returned as it is.
  */
-int uv_translate_sys_error(int sys_errno);
+UV_EXTERN int uv_translate_sys_error(int sys_errno);
 
 /**
  * Prepares a loop. Its `data` is left as it is.
  */
-int uv_loop_init(uv_loop_t *loop);
+UV_EXTERN int uv_loop_init(uv_loop_t *loop);
 
 /**
  * Frees what the loop holds, or gives `UV_EBUSY` while it has a handle, request or task, and
  * once it is closed.
  */
-int uv_loop_close(uv_loop_t *loop);
+UV_EXTERN int uv_loop_close(uv_loop_t *loop);
 
 /**
  * The process's shared loop, prepared on first use and again after a close. NULL if that fails.
  */
-uv_loop_t *uv_default_loop(void);
+UV_EXTERN uv_loop_t *uv_default_loop(void);
 
 /**
  * Allocates and prepares a loop, or returns NULL. Deprecated in favour of `uv_loop_init`.
  */
-uv_loop_t *uv_loop_new(void);
+UV_EXTERN uv_loop_t *uv_loop_new(void);
 
 /**
  * Closes and frees a loop from `uv_loop_new`. One that is still busy is left alone.
  */
-void uv_loop_delete(uv_loop_t *loop);
+UV_EXTERN void uv_loop_delete(uv_loop_t *loop);
 
 /**
  * `sizeof(uv_loop_t)`.
  */
-size_t uv_loop_size(void);
+UV_EXTERN size_t uv_loop_size(void);
 
 /**
  * Makes a loop usable in a forked child. Call it before anything else on the loop.
  */
-int uv_loop_fork(uv_loop_t *loop);
+UV_EXTERN int uv_loop_fork(uv_loop_t *loop);
 
 /**
  * Runs the loop. Returns zero if nothing keeps it alive any more.
  */
-int uv_run(uv_loop_t *loop, uv_run_mode mode);
+UV_EXTERN int uv_run(uv_loop_t *loop, uv_run_mode mode);
 
 /**
  * Another name for `uv_run`.
  */
-int uv_loop_run(uv_loop_t *loop, uv_run_mode mode);
+UV_EXTERN int uv_loop_run(uv_loop_t *loop, uv_run_mode mode);
 
 /**
  * Makes `uv_run` return at the end of the current iteration.
  */
-void uv_stop(uv_loop_t *loop);
+UV_EXTERN void uv_stop(uv_loop_t *loop);
 
 /**
  * Whether `uv_run` would have anything to wait for.
  */
-int uv_loop_alive(const uv_loop_t *loop);
+UV_EXTERN int uv_loop_alive(const uv_loop_t *loop);
 
 /**
  * The loop's time in milliseconds, as of its last look at the clock.
  */
-uint64_t uv_now(const uv_loop_t *loop);
+UV_EXTERN uint64_t uv_now(const uv_loop_t *loop);
 
 /**
  * Brings `uv_now` up to date.
  */
-void uv_update_time(uv_loop_t *loop);
+UV_EXTERN void uv_update_time(uv_loop_t *loop);
 
 /**
  * A descriptor that is readable when the loop has events, for embedding it in another loop.
  */
-int uv_backend_fd(const uv_loop_t *loop);
+UV_EXTERN int uv_backend_fd(const uv_loop_t *loop);
 
 /**
  * How many milliseconds an embedder may wait on `uv_backend_fd`, or -1 for no limit.
  */
-int uv_backend_timeout(const uv_loop_t *loop);
+UV_EXTERN int uv_backend_timeout(const uv_loop_t *loop);
 
 /**
  * Calls `visit` for each of the loop's handles.
  */
-void uv_walk(uv_loop_t *loop, uv_walk_cb visit, void *arg);
+UV_EXTERN void uv_walk(uv_loop_t *loop, uv_walk_cb visit, void *arg);
 
 /**
  * Copies the loop's counters.
  */
-int uv_metrics_info(uv_loop_t *loop, uv_metrics_t *metrics);
+UV_EXTERN int uv_metrics_info(uv_loop_t *loop, uv_metrics_t *metrics);
 
 /**
  * Nanoseconds spent waiting since `UV_METRICS_IDLE_TIME` was set. Safe from any thread.
  */
-uint64_t uv_metrics_idle_time(uv_loop_t *loop);
+UV_EXTERN uint64_t uv_metrics_idle_time(uv_loop_t *loop);
 
 /**
  * Reads `loop->data`.
  */
-void *uv_loop_get_data(const uv_loop_t *loop);
+UV_EXTERN void *uv_loop_get_data(const uv_loop_t *loop);
 
 /**
  * Sets `loop->data`.
  */
-void uv_loop_set_data(uv_loop_t *loop, void *data);
+UV_EXTERN void uv_loop_set_data(uv_loop_t *loop, void *data);
 
 /**
  * Opens a file, close-on-exec. The result is its descriptor.
  */
-int uv_fs_open(uv_loop_t *loop, uv_fs_t *req, const char *path, int flags, int mode, uv_fs_cb cb);
+UV_EXTERN int uv_fs_open(uv_loop_t *loop, uv_fs_t *req, const char *path, int flags, int mode, uv_fs_cb cb);
 
 /**
  * Closes a descriptor.
  */
-int uv_fs_close(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+UV_EXTERN int uv_fs_close(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
 
 /**
  * Reads once into `bufs`. A negative `offset` stands for the file position.
  */
+UV_EXTERN
 int uv_fs_read(uv_loop_t *loop,
                uv_fs_t *req,
                uv_file file,
-               const struct uv_buf_t *bufs,
+               const uv_buf_t *bufs,
                unsigned int nbufs,
                int64_t offset,
                uv_fs_cb cb);
@@ -1596,10 +1626,11 @@ int uv_fs_read(uv_loop_t *loop,
 /**
  * Writes all of `bufs`, unless an error stops it. A negative `offset` stands for the file position.
  */
+UV_EXTERN
 int uv_fs_write(uv_loop_t *loop,
                 uv_fs_t *req,
                 uv_file file,
-                const struct uv_buf_t *bufs,
+                const uv_buf_t *bufs,
                 unsigned int nbufs,
                 int64_t offset,
                 uv_fs_cb cb);
@@ -1607,21 +1638,22 @@ int uv_fs_write(uv_loop_t *loop,
 /**
  * Sets a file's length.
  */
-int uv_fs_ftruncate(uv_loop_t *loop, uv_fs_t *req, uv_file file, int64_t offset, uv_fs_cb cb);
+UV_EXTERN int uv_fs_ftruncate(uv_loop_t *loop, uv_fs_t *req, uv_file file, int64_t offset, uv_fs_cb cb);
 
 /**
  * Flushes a file's data and metadata to its device.
  */
-int uv_fs_fsync(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+UV_EXTERN int uv_fs_fsync(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
 
 /**
  * Flushes a file's data, and only the metadata needed to read it back.
  */
-int uv_fs_fdatasync(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+UV_EXTERN int uv_fs_fdatasync(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
 
 /**
  * Copies up to `length` bytes to the position of `out_fd`. The result is their number.
  */
+UV_EXTERN
 int uv_fs_sendfile(uv_loop_t *loop,
                    uv_fs_t *req,
                    uv_file out_fd,
@@ -1633,6 +1665,7 @@ int uv_fs_sendfile(uv_loop_t *loop,
 /**
  * Copies a file's content and mode. `flags` are `UV_FS_COPYFILE_*`. A partial copy is removed.
  */
+UV_EXTERN
 int uv_fs_copyfile(uv_loop_t *loop,
                    uv_fs_t *req,
                    const char *path,
@@ -1643,111 +1676,153 @@ int uv_fs_copyfile(uv_loop_t *loop,
 /**
  * Gives the next entry found by `uv_fs_scandir`, or `UV_EOF`, which also frees their names.
  */
-int uv_fs_scandir_next(uv_fs_t *req, uv_dirent_t *ent);
+UV_EXTERN int uv_fs_scandir_next(uv_fs_t *req, uv_dirent_t *ent);
 
 /**
  * Lists a directory, sorted and without `.` and `..`. The result is the number of entries.
  */
-int uv_fs_scandir(uv_loop_t *loop, uv_fs_t *req, const char *path, int flags, uv_fs_cb cb);
+UV_EXTERN int uv_fs_scandir(uv_loop_t *loop, uv_fs_t *req, const char *path, int flags, uv_fs_cb cb);
 
 /**
  * Points `req->ptr` at a new `uv_dir_t`, which only `uv_fs_closedir` frees.
  */
-int uv_fs_opendir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+UV_EXTERN int uv_fs_opendir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
 
 /**
  * Fills `dir->dirents` with up to `dir->nentries` entries, whose names last until the cleanup.
  */
-int uv_fs_readdir(uv_loop_t *loop, uv_fs_t *req, uv_dir_t *dir, uv_fs_cb cb);
+UV_EXTERN int uv_fs_readdir(uv_loop_t *loop, uv_fs_t *req, uv_dir_t *dir, uv_fs_cb cb);
 
 /**
  * Closes and frees a directory from `uv_fs_opendir`.
  */
-int uv_fs_closedir(uv_loop_t *loop, uv_fs_t *req, uv_dir_t *dir, uv_fs_cb cb);
+UV_EXTERN int uv_fs_closedir(uv_loop_t *loop, uv_fs_t *req, uv_dir_t *dir, uv_fs_cb cb);
 
 /**
  * Fills in `req->statbuf`.
  */
-int uv_fs_stat(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+UV_EXTERN int uv_fs_stat(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
 
 /**
  * As `uv_fs_stat`, but describes a symbolic link itself.
  */
-int uv_fs_lstat(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+UV_EXTERN int uv_fs_lstat(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
 
 /**
  * As `uv_fs_stat`, for an open file.
  */
-int uv_fs_fstat(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+UV_EXTERN int uv_fs_fstat(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
 
 /**
  * Points `req->ptr` at the `uv_statfs_t` of the file system that holds `path`.
  */
-int uv_fs_statfs(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+UV_EXTERN int uv_fs_statfs(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
 
 /**
  * Checks for `F_OK`, or for any of `R_OK`, `W_OK` and `X_OK`.
  */
-int uv_fs_access(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
+UV_EXTERN int uv_fs_access(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
 
 /**
  * Sets a file's permissions.
  */
-int uv_fs_chmod(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
+UV_EXTERN int uv_fs_chmod(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
 
 /**
  * As `uv_fs_chmod`, for an open file.
  */
-int uv_fs_fchmod(uv_loop_t *loop, uv_fs_t *req, uv_file file, int mode, uv_fs_cb cb);
+UV_EXTERN int uv_fs_fchmod(uv_loop_t *loop, uv_fs_t *req, uv_file file, int mode, uv_fs_cb cb);
 
 /**
  * Sets a file's user and group. -1 leaves one as it is.
  */
-int uv_fs_chown(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_uid_t uid, uv_gid_t gid, uv_fs_cb cb);
+UV_EXTERN
+int uv_fs_chown(uv_loop_t *loop,
+                uv_fs_t *req,
+                const char *path,
+                uv_uid_t uid,
+                uv_gid_t gid,
+                uv_fs_cb cb);
 
 /**
  * As `uv_fs_chown`, but changes a symbolic link itself.
  */
-int uv_fs_lchown(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_uid_t uid, uv_gid_t gid, uv_fs_cb cb);
+UV_EXTERN
+int uv_fs_lchown(uv_loop_t *loop,
+                 uv_fs_t *req,
+                 const char *path,
+                 uv_uid_t uid,
+                 uv_gid_t gid,
+                 uv_fs_cb cb);
 
 /**
  * As `uv_fs_chown`, for an open file.
  */
-int uv_fs_fchown(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_uid_t uid, uv_gid_t gid, uv_fs_cb cb);
+UV_EXTERN
+int uv_fs_fchown(uv_loop_t *loop,
+                 uv_fs_t *req,
+                 uv_file file,
+                 uv_uid_t uid,
+                 uv_gid_t gid,
+                 uv_fs_cb cb);
 
 /**
  * Sets a file's times, each to seconds since 1970, `UV_FS_UTIME_NOW` or `UV_FS_UTIME_OMIT`.
  */
-int uv_fs_utime(uv_loop_t *loop, uv_fs_t *req, const char *path, double atime, double mtime, uv_fs_cb cb);
+UV_EXTERN
+int uv_fs_utime(uv_loop_t *loop,
+                uv_fs_t *req,
+                const char *path,
+                double atime,
+                double mtime,
+                uv_fs_cb cb);
 
 /**
  * As `uv_fs_utime`, but changes a symbolic link itself.
  */
-int uv_fs_lutime(uv_loop_t *loop, uv_fs_t *req, const char *path, double atime, double mtime, uv_fs_cb cb);
+UV_EXTERN
+int uv_fs_lutime(uv_loop_t *loop,
+                 uv_fs_t *req,
+                 const char *path,
+                 double atime,
+                 double mtime,
+                 uv_fs_cb cb);
 
 /**
  * As `uv_fs_utime`, for an open file.
  */
-int uv_fs_futime(uv_loop_t *loop, uv_fs_t *req, uv_file file, double atime, double mtime, uv_fs_cb cb);
+UV_EXTERN
+int uv_fs_futime(uv_loop_t *loop,
+                 uv_fs_t *req,
+                 uv_file file,
+                 double atime,
+                 double mtime,
+                 uv_fs_cb cb);
 
 /**
  * Moves `path` to `new_path`, replacing what is there.
  */
-int uv_fs_rename(uv_loop_t *loop, uv_fs_t *req, const char *path, const char *new_path, uv_fs_cb cb);
+UV_EXTERN
+int uv_fs_rename(uv_loop_t *loop,
+                 uv_fs_t *req,
+                 const char *path,
+                 const char *new_path,
+                 uv_fs_cb cb);
 
 /**
  * Removes a name that is not a directory.
  */
-int uv_fs_unlink(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+UV_EXTERN int uv_fs_unlink(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
 
 /**
  * Makes `new_path` another name for `path`.
  */
-int uv_fs_link(uv_loop_t *loop, uv_fs_t *req, const char *path, const char *new_path, uv_fs_cb cb);
+UV_EXTERN int uv_fs_link(uv_loop_t *loop, uv_fs_t *req, const char *path, const char *new_path, uv_fs_cb cb);
 
 /**
  * Makes `new_path` a symbolic link to `path`. The flags matter only on Windows.
  */
+UV_EXTERN
 int uv_fs_symlink(uv_loop_t *loop,
                   uv_fs_t *req,
                   const char *path,
@@ -1758,198 +1833,207 @@ int uv_fs_symlink(uv_loop_t *loop,
 /**
  * Points `req->ptr` at the text of a symbolic link.
  */
-int uv_fs_readlink(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+UV_EXTERN int uv_fs_readlink(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
 
 /**
  * Points `req->ptr` at the absolute path, with every link resolved.
  */
-int uv_fs_realpath(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+UV_EXTERN int uv_fs_realpath(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
 
 /**
  * Makes a directory.
  */
-int uv_fs_mkdir(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
+UV_EXTERN int uv_fs_mkdir(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
 
 /**
  * Removes an empty directory.
  */
-int uv_fs_rmdir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+UV_EXTERN int uv_fs_rmdir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
 
 /**
  * Makes a directory named by filling in the `XXXXXX` that ends `tpl`. The name is in `req->path`.
  */
-int uv_fs_mkdtemp(uv_loop_t *loop, uv_fs_t *req, const char *tpl, uv_fs_cb cb);
+UV_EXTERN int uv_fs_mkdtemp(uv_loop_t *loop, uv_fs_t *req, const char *tpl, uv_fs_cb cb);
 
 /**
  * As `uv_fs_mkdtemp`, for a file. The result is its descriptor.
  */
-int uv_fs_mkstemp(uv_loop_t *loop, uv_fs_t *req, const char *tpl, uv_fs_cb cb);
+UV_EXTERN int uv_fs_mkstemp(uv_loop_t *loop, uv_fs_t *req, const char *tpl, uv_fs_cb cb);
 
 /**
  * Frees what a finished or refused request holds. Doing it twice is harmless.
  */
-void uv_fs_req_cleanup(uv_fs_t *req);
+UV_EXTERN void uv_fs_req_cleanup(uv_fs_t *req);
 
 /**
  * Reads `req->fs_type`.
  */
-uv_fs_type uv_fs_get_type(const uv_fs_t *req);
+UV_EXTERN uv_fs_type uv_fs_get_type(const uv_fs_t *req);
 
 /**
  * Reads `req->result`.
  */
-ssize_t uv_fs_get_result(const uv_fs_t *req);
+UV_EXTERN ssize_t uv_fs_get_result(const uv_fs_t *req);
 
 /**
  * The `errno` of a request that failed.
  */
-int uv_fs_get_system_error(const uv_fs_t *req);
+UV_EXTERN int uv_fs_get_system_error(const uv_fs_t *req);
 
 /**
  * Reads `req->ptr`.
  */
-void *uv_fs_get_ptr(const uv_fs_t *req);
+UV_EXTERN void *uv_fs_get_ptr(const uv_fs_t *req);
 
 /**
  * Reads `req->path`.
  */
-const char *uv_fs_get_path(const uv_fs_t *req);
+UV_EXTERN const char *uv_fs_get_path(const uv_fs_t *req);
 
 /**
  * The address of `req->statbuf`.
  */
-struct uv_stat_t *uv_fs_get_statbuf(uv_fs_t *req);
+UV_EXTERN struct uv_stat_t *uv_fs_get_statbuf(uv_fs_t *req);
 
 /**
  * Prepares a file event handle.
  */
-int uv_fs_event_init(uv_loop_t *loop, uv_fs_event_t *handle);
+UV_EXTERN int uv_fs_event_init(uv_loop_t *loop, uv_fs_event_t *handle);
 
 /**
  * Calls `cb` for each change to a file, or to a directory's entries. With `UV_FS_EVENT_RECURSIVE` it
  * covers subdirectories too, names are relative to `path`, and `UV_ENOSPC` means no watches are left.
  * A NULL name means that events were lost, so anything may have changed.
  */
-int uv_fs_event_start(uv_fs_event_t *handle, uv_fs_event_cb cb, const char *path, unsigned int flags);
+UV_EXTERN
+int uv_fs_event_start(uv_fs_event_t *handle,
+                      uv_fs_event_cb cb,
+                      const char *path,
+                      unsigned int flags);
 
 /**
  * Stops the callbacks, even for changes that have happened already.
  */
-int uv_fs_event_stop(uv_fs_event_t *handle);
+UV_EXTERN int uv_fs_event_stop(uv_fs_event_t *handle);
 
 /**
  * Copies the watched path. `*size` is the capacity, then the length, or with `UV_ENOBUFS` the need.
  */
-int uv_fs_event_getpath(uv_fs_event_t *handle, char *buffer, size_t *size);
+UV_EXTERN int uv_fs_event_getpath(uv_fs_event_t *handle, char *buffer, size_t *size);
 
 /**
  * Prepares a file poll handle.
  */
-int uv_fs_poll_init(uv_loop_t *loop, uv_fs_poll_t *handle);
+UV_EXTERN int uv_fs_poll_init(uv_loop_t *loop, uv_fs_poll_t *handle);
 
 /**
  * Takes the status of `path` every `interval` milliseconds. Calls `poll_cb` on a change or a new error.
  */
-int uv_fs_poll_start(uv_fs_poll_t *handle, uv_fs_poll_cb poll_cb, const char *path, unsigned int interval);
+UV_EXTERN
+int uv_fs_poll_start(uv_fs_poll_t *handle,
+                     uv_fs_poll_cb poll_cb,
+                     const char *path,
+                     unsigned int interval);
 
 /**
  * Stops polling.
  */
-int uv_fs_poll_stop(uv_fs_poll_t *handle);
+UV_EXTERN int uv_fs_poll_stop(uv_fs_poll_t *handle);
 
 /**
  * As `uv_fs_event_getpath`.
  */
-int uv_fs_poll_getpath(uv_fs_poll_t *handle, char *buffer, size_t *size);
+UV_EXTERN int uv_fs_poll_getpath(uv_fs_poll_t *handle, char *buffer, size_t *size);
 
 /**
  * Starts closing a handle. Its memory must stay valid until `cb`, which may be NULL, has run.
  */
-void uv_close(uv_handle_t *handle, uv_close_cb cb);
+UV_EXTERN void uv_close(uv_handle_t *handle, uv_close_cb cb);
 
 /**
  * Lets the handle keep the loop alive while it is active, as it does at first.
  */
-void uv_ref(uv_handle_t *handle);
+UV_EXTERN void uv_ref(uv_handle_t *handle);
 
 /**
  * Stops the handle from keeping the loop alive.
  */
-void uv_unref(uv_handle_t *handle);
+UV_EXTERN void uv_unref(uv_handle_t *handle);
 
 /**
  * Whether the handle is referenced.
  */
-int uv_has_ref(const uv_handle_t *handle);
+UV_EXTERN int uv_has_ref(const uv_handle_t *handle);
 
 /**
  * Whether the handle has been started and not stopped.
  */
-int uv_is_active(const uv_handle_t *handle);
+UV_EXTERN int uv_is_active(const uv_handle_t *handle);
 
 /**
  * Whether `uv_close` has been called on the handle.
  */
-int uv_is_closing(const uv_handle_t *handle);
+UV_EXTERN int uv_is_closing(const uv_handle_t *handle);
 
 /**
  * The handle's descriptor: `UV_EBADF` if it has none now, `UV_EINVAL` if its kind never has.
  */
-int uv_fileno(const uv_handle_t *handle, uv_os_fd_t *fd);
+UV_EXTERN int uv_fileno(const uv_handle_t *handle, uv_os_fd_t *fd);
 
 /**
  * The size of that type's struct, or `(size_t) -1`.
  */
-size_t uv_handle_size(uv_handle_type type);
+UV_EXTERN size_t uv_handle_size(uv_handle_type type);
 
 /**
  * The type's name, such as "tcp", or NULL.
  */
-const char *uv_handle_type_name(uv_handle_type type);
+UV_EXTERN const char *uv_handle_type_name(uv_handle_type type);
 
 /**
  * Reads `handle->type`.
  */
-uv_handle_type uv_handle_get_type(const uv_handle_t *handle);
+UV_EXTERN uv_handle_type uv_handle_get_type(const uv_handle_t *handle);
 
 /**
  * Reads `handle->loop`.
  */
-uv_loop_t *uv_handle_get_loop(const uv_handle_t *handle);
+UV_EXTERN uv_loop_t *uv_handle_get_loop(const uv_handle_t *handle);
 
 /**
  * Reads `handle->data`.
  */
-void *uv_handle_get_data(const uv_handle_t *handle);
+UV_EXTERN void *uv_handle_get_data(const uv_handle_t *handle);
 
 /**
  * Sets `handle->data`.
  */
-void uv_handle_set_data(uv_handle_t *handle, void *data);
+UV_EXTERN void uv_handle_set_data(uv_handle_t *handle, void *data);
 
 /**
  * Prints a line per handle, for debugging. NULL means the default loop, and stderr.
  */
-void uv_print_all_handles(uv_loop_t *loop, FILE *stream);
+UV_EXTERN void uv_print_all_handles(uv_loop_t *loop, FILE *stream);
 
 /**
  * As `uv_print_all_handles`, but only the active ones.
  */
-void uv_print_active_handles(uv_loop_t *loop, FILE *stream);
+UV_EXTERN void uv_print_active_handles(uv_loop_t *loop, FILE *stream);
 
 /**
  * The libuv release that this library stands in for, as `UV_VERSION_HEX`.
  */
-unsigned int uv_version(void);
+UV_EXTERN unsigned int uv_version(void);
 
 /**
  * The same as text.
  */
-const char *uv_version_string(void);
+UV_EXTERN const char *uv_version_string(void);
 
 /**
  * Routes later allocations through these functions. Earlier blocks go back to where they came from.
  */
+UV_EXTERN
 int uv_replace_allocator(uv_malloc_func malloc_func,
                          uv_realloc_func realloc_func,
                          uv_calloc_func calloc_func,
@@ -1958,242 +2042,243 @@ int uv_replace_allocator(uv_malloc_func malloc_func,
 /**
  * Waits for the pool's jobs and ends its threads. So does `exit`, except for blocked reads.
  */
-void uv_library_shutdown(void);
+UV_EXTERN void uv_library_shutdown(void);
 
 /**
  * Prepares a mutex.
  */
-int uv_mutex_init(uv_mutex_t *mutex);
+UV_EXTERN int uv_mutex_init(uv_mutex_t *mutex);
 
 /**
  * Prepares a mutex that its holder may lock again.
  */
-int uv_mutex_init_recursive(uv_mutex_t *mutex);
+UV_EXTERN int uv_mutex_init_recursive(uv_mutex_t *mutex);
 
 /**
  * Disposes of a mutex. Aborts if it is locked.
  */
-void uv_mutex_destroy(uv_mutex_t *mutex);
+UV_EXTERN void uv_mutex_destroy(uv_mutex_t *mutex);
 
 /**
  * Waits for the mutex and takes it.
  */
-void uv_mutex_lock(uv_mutex_t *mutex);
+UV_EXTERN void uv_mutex_lock(uv_mutex_t *mutex);
 
 /**
  * Takes the mutex, or gives `UV_EBUSY`.
  */
-int uv_mutex_trylock(uv_mutex_t *mutex);
+UV_EXTERN int uv_mutex_trylock(uv_mutex_t *mutex);
 
 /**
  * Releases the mutex.
  */
-void uv_mutex_unlock(uv_mutex_t *mutex);
+UV_EXTERN void uv_mutex_unlock(uv_mutex_t *mutex);
 
 /**
  * Prepares a lock for many readers or one writer.
  */
-int uv_rwlock_init(uv_rwlock_t *rwlock);
+UV_EXTERN int uv_rwlock_init(uv_rwlock_t *rwlock);
 
 /**
  * Disposes of a lock that nobody holds.
  */
-void uv_rwlock_destroy(uv_rwlock_t *rwlock);
+UV_EXTERN void uv_rwlock_destroy(uv_rwlock_t *rwlock);
 
 /**
  * Waits until there is no writer, and becomes a reader.
  */
-void uv_rwlock_rdlock(uv_rwlock_t *rwlock);
+UV_EXTERN void uv_rwlock_rdlock(uv_rwlock_t *rwlock);
 
 /**
  * Becomes a reader, or gives `UV_EBUSY`.
  */
-int uv_rwlock_tryrdlock(uv_rwlock_t *rwlock);
+UV_EXTERN int uv_rwlock_tryrdlock(uv_rwlock_t *rwlock);
 
 /**
  * Stops being a reader.
  */
-void uv_rwlock_rdunlock(uv_rwlock_t *rwlock);
+UV_EXTERN void uv_rwlock_rdunlock(uv_rwlock_t *rwlock);
 
 /**
  * Waits until nobody holds the lock, and becomes its writer.
  */
-void uv_rwlock_wrlock(uv_rwlock_t *rwlock);
+UV_EXTERN void uv_rwlock_wrlock(uv_rwlock_t *rwlock);
 
 /**
  * Becomes the writer, or gives `UV_EBUSY`.
  */
-int uv_rwlock_trywrlock(uv_rwlock_t *rwlock);
+UV_EXTERN int uv_rwlock_trywrlock(uv_rwlock_t *rwlock);
 
 /**
  * Stops being the writer.
  */
-void uv_rwlock_wrunlock(uv_rwlock_t *rwlock);
+UV_EXTERN void uv_rwlock_wrunlock(uv_rwlock_t *rwlock);
 
 /**
  * Prepares a semaphore whose count starts at `value`.
  */
-int uv_sem_init(uv_sem_t *sem, unsigned int value);
+UV_EXTERN int uv_sem_init(uv_sem_t *sem, unsigned int value);
 
 /**
  * Disposes of a semaphore that nobody waits for.
  */
-void uv_sem_destroy(uv_sem_t *sem);
+UV_EXTERN void uv_sem_destroy(uv_sem_t *sem);
 
 /**
  * Adds one to the count. Safe in a signal handler.
  */
-void uv_sem_post(uv_sem_t *sem);
+UV_EXTERN void uv_sem_post(uv_sem_t *sem);
 
 /**
  * Waits until the count is above zero, and takes one off.
  */
-void uv_sem_wait(uv_sem_t *sem);
+UV_EXTERN void uv_sem_wait(uv_sem_t *sem);
 
 /**
  * Takes one off the count, or gives `UV_EAGAIN` if it is zero.
  */
-int uv_sem_trywait(uv_sem_t *sem);
+UV_EXTERN int uv_sem_trywait(uv_sem_t *sem);
 
 /**
  * Prepares a condition variable.
  */
-int uv_cond_init(uv_cond_t *cond);
+UV_EXTERN int uv_cond_init(uv_cond_t *cond);
 
 /**
  * Disposes of a condition variable that nobody waits on.
  */
-void uv_cond_destroy(uv_cond_t *cond);
+UV_EXTERN void uv_cond_destroy(uv_cond_t *cond);
 
 /**
  * Wakes at least one waiter, if there is any.
  */
-void uv_cond_signal(uv_cond_t *cond);
+UV_EXTERN void uv_cond_signal(uv_cond_t *cond);
 
 /**
  * Wakes every waiter.
  */
-void uv_cond_broadcast(uv_cond_t *cond);
+UV_EXTERN void uv_cond_broadcast(uv_cond_t *cond);
 
 /**
  * Releases `mutex`, sleeps, and takes it again. It may wake without having been signalled.
  */
-void uv_cond_wait(uv_cond_t *cond, uv_mutex_t *mutex);
+UV_EXTERN void uv_cond_wait(uv_cond_t *cond, uv_mutex_t *mutex);
 
 /**
  * As `uv_cond_wait`, but gives `UV_ETIMEDOUT` after `timeout` nanoseconds.
  */
-int uv_cond_timedwait(uv_cond_t *cond, uv_mutex_t *mutex, uint64_t timeout);
+UV_EXTERN int uv_cond_timedwait(uv_cond_t *cond, uv_mutex_t *mutex, uint64_t timeout);
 
 /**
  * Prepares a barrier at which `count` threads meet.
  */
-int uv_barrier_init(uv_barrier_t *barrier, unsigned int count);
+UV_EXTERN int uv_barrier_init(uv_barrier_t *barrier, unsigned int count);
 
 /**
  * Disposes of a barrier. The thread that `uv_barrier_wait` chose may do so at once.
  */
-void uv_barrier_destroy(uv_barrier_t *barrier);
+UV_EXTERN void uv_barrier_destroy(uv_barrier_t *barrier);
 
 /**
  * Waits for the other threads. Returns 1 in one of them and 0 in the rest.
  */
-int uv_barrier_wait(uv_barrier_t *barrier);
+UV_EXTERN int uv_barrier_wait(uv_barrier_t *barrier);
 
 /**
  * The operating system's name, release and version, and the processor's architecture.
  */
-int uv_os_uname(uv_utsname_t *buffer);
+UV_EXTERN int uv_os_uname(uv_utsname_t *buffer);
 
 /**
  * The host's name. Sizes work as in `uv_os_getenv`, and `UV_MAXHOSTNAMESIZE` is always enough.
  */
-int uv_os_gethostname(char *buffer, size_t *size);
+UV_EXTERN int uv_os_gethostname(char *buffer, size_t *size);
 
 /**
  * Seconds since the system started.
  */
-int uv_uptime(double *uptime);
+UV_EXTERN int uv_uptime(double *uptime);
 
 /**
  * Writes three numbers: the load over the last 1, 5 and 15 minutes.
  */
-void uv_loadavg(double *avg);
+UV_EXTERN void uv_loadavg(double *avg);
 
 /**
  * The machine's physical memory in bytes, or 0 if unknown.
  */
-uint64_t uv_get_total_memory(void);
+UV_EXTERN uint64_t uv_get_total_memory(void);
 
 /**
  * The bytes that the machine can provide without swapping, or 0 if unknown.
  */
-uint64_t uv_get_free_memory(void);
+UV_EXTERN uint64_t uv_get_free_memory(void);
 
 /**
  * The lowest limit in bytes from the process's cgroup, its ancestors, `RLIMIT_AS` and `RLIMIT_DATA`.
  * `UINT64_MAX` if there is a cgroup but no limit, and 0 if there is neither.
  */
-uint64_t uv_get_constrained_memory(void);
+UV_EXTERN uint64_t uv_get_constrained_memory(void);
 
 /**
  * The part of `uv_get_free_memory` that the process's cgroup and its ancestors still allow.
  */
-uint64_t uv_get_available_memory(void);
+UV_EXTERN uint64_t uv_get_available_memory(void);
 
 /**
  * How many CPUs the calling thread's affinity and the cgroup quotas allow, and at least 1.
  */
-unsigned int uv_available_parallelism(void);
+UV_EXTERN unsigned int uv_available_parallelism(void);
 
 /**
  * Describes the online CPUs in an array, to be freed with `uv_free_cpu_info`.
  */
-int uv_cpu_info(uv_cpu_info_t **cpu_infos, int *count);
+UV_EXTERN int uv_cpu_info(uv_cpu_info_t **cpu_infos, int *count);
 
 /**
  * Frees what `uv_cpu_info` returned.
  */
-void uv_free_cpu_info(uv_cpu_info_t *cpu_infos, int _count);
+UV_EXTERN void uv_free_cpu_info(uv_cpu_info_t *cpu_infos, int _count);
 
 /**
  * Lists the addresses of the running interfaces in an array, to be freed with `uv_free_interface_addresses`.
  */
-int uv_interface_addresses(uv_interface_address_t **addresses, int *count);
+UV_EXTERN int uv_interface_addresses(uv_interface_address_t **addresses, int *count);
 
 /**
  * Frees what `uv_interface_addresses` returned.
  */
-void uv_free_interface_addresses(uv_interface_address_t *addresses, int _count);
+UV_EXTERN void uv_free_interface_addresses(uv_interface_address_t *addresses, int _count);
 
 /**
  * Prepares a pipe handle. If `ipc` is not zero, handles can be passed over it.
  */
-int uv_pipe_init(uv_loop_t *loop, uv_pipe_t *pipe, int ipc);
+UV_EXTERN int uv_pipe_init(uv_loop_t *loop, uv_pipe_t *pipe, int ipc);
 
 /**
  * Takes over an existing descriptor, which becomes non-blocking.
  */
-int uv_pipe_open(uv_pipe_t *pipe, uv_file file);
+UV_EXTERN int uv_pipe_open(uv_pipe_t *pipe, uv_file file);
 
 /**
  * Binds to a path, which is cut to 108 bytes and is removed when the handle closes.
  */
-int uv_pipe_bind(uv_pipe_t *pipe, const char *name);
+UV_EXTERN int uv_pipe_bind(uv_pipe_t *pipe, const char *name);
 
 /**
  * As `uv_pipe_bind`. A name that starts with NUL is abstract. `flags` may be `UV_PIPE_NO_TRUNCATE`.
  */
-int uv_pipe_bind2(uv_pipe_t *pipe, const char *name, size_t len, unsigned int flags);
+UV_EXTERN int uv_pipe_bind2(uv_pipe_t *pipe, const char *name, size_t len, unsigned int flags);
 
 /**
  * Starts connecting to a path. Every failure is reported to `cb`.
  */
-void uv_pipe_connect(uv_connect_t *req, uv_pipe_t *pipe, const char *name, uv_connect_cb cb);
+UV_EXTERN void uv_pipe_connect(uv_connect_t *req, uv_pipe_t *pipe, const char *name, uv_connect_cb cb);
 
 /**
  * Starts connecting to a name, given as for `uv_pipe_bind2`.
  */
+UV_EXTERN
 int uv_pipe_connect2(uv_connect_t *req,
                      uv_pipe_t *pipe,
                      const char *name,
@@ -2204,107 +2289,108 @@ int uv_pipe_connect2(uv_connect_t *req,
 /**
  * The socket's name. `*size` is the room in `buffer`, and becomes the length or the room needed.
  */
-int uv_pipe_getsockname(const uv_pipe_t *pipe, char *buffer, size_t *size);
+UV_EXTERN int uv_pipe_getsockname(const uv_pipe_t *pipe, char *buffer, size_t *size);
 
 /**
  * The peer's name, in the manner of `uv_pipe_getsockname`.
  */
-int uv_pipe_getpeername(const uv_pipe_t *pipe, char *buffer, size_t *size);
+UV_EXTERN int uv_pipe_getpeername(const uv_pipe_t *pipe, char *buffer, size_t *size);
 
 /**
  * Sets the number of waiting instances on Windows. Here, as in libuv, it has no effect.
  */
-void uv_pipe_pending_instances(uv_pipe_t *_pipe, int _count);
+UV_EXTERN void uv_pipe_pending_instances(uv_pipe_t *_pipe, int _count);
 
 /**
  * How many received handles are waiting for `uv_accept`.
  */
-int uv_pipe_pending_count(uv_pipe_t *pipe);
+UV_EXTERN int uv_pipe_pending_count(uv_pipe_t *pipe);
 
 /**
  * The type of the next of them.
  */
-uv_handle_type uv_pipe_pending_type(uv_pipe_t *pipe);
+UV_EXTERN uv_handle_type uv_pipe_pending_type(uv_pipe_t *pipe);
 
 /**
  * Opens the bound path to all users, for `UV_READABLE`, `UV_WRITABLE` or both.
  */
-int uv_pipe_chmod(uv_pipe_t *pipe, int flags);
+UV_EXTERN int uv_pipe_chmod(uv_pipe_t *pipe, int flags);
 
 /**
  * Makes a close-on-exec pipe: `fds[0]` reads, `fds[1]` writes. Either may have `UV_NONBLOCK_PIPE`.
  */
-int uv_pipe(uv_file *fds, int read_flags, int write_flags);
+UV_EXTERN int uv_pipe(uv_file *fds, int read_flags, int write_flags);
 
 /**
  * Makes a close-on-exec pair of local sockets. Either may have `UV_NONBLOCK_PIPE`.
  */
-int uv_socketpair(int type, int protocol, uv_os_sock_t *fds, int flags0, int flags1);
+UV_EXTERN int uv_socketpair(int type, int protocol, uv_os_sock_t *fds, int flags0, int flags1);
 
 /**
  * Prepares to watch `fd`, which stays the caller's and becomes non-blocking.
  */
-int uv_poll_init(uv_loop_t *loop, uv_poll_t *poll, int fd);
+UV_EXTERN int uv_poll_init(uv_loop_t *loop, uv_poll_t *poll, int fd);
 
 /**
  * The same as `uv_poll_init`.
  */
-int uv_poll_init_socket(uv_loop_t *loop, uv_poll_t *poll, uv_os_sock_t socket);
+UV_EXTERN int uv_poll_init_socket(uv_loop_t *loop, uv_poll_t *poll, uv_os_sock_t socket);
 
 /**
  * Calls `cb` in every iteration in which one of the `uv_poll_event` bits in `events` holds.
  */
-int uv_poll_start(uv_poll_t *poll, int events, uv_poll_cb cb);
+UV_EXTERN int uv_poll_start(uv_poll_t *poll, int events, uv_poll_cb cb);
 
 /**
  * Stops watching. The descriptor may be closed at once.
  */
-int uv_poll_stop(uv_poll_t *poll);
+UV_EXTERN int uv_poll_stop(uv_poll_t *poll);
 
 /**
  * Initialises `process` and starts a child. Close the handle even if this fails.
  */
-int uv_spawn(uv_loop_t *loop, uv_process_t *process, const uv_process_options_t *options);
+UV_EXTERN int uv_spawn(uv_loop_t *loop, uv_process_t *process, const uv_process_options_t *options);
 
 /**
  * Sends `signum` to the child. `UV_ESRCH` once it has been reaped.
  */
-int uv_process_kill(uv_process_t *process, int signum);
+UV_EXTERN int uv_process_kill(uv_process_t *process, int signum);
 
 /**
  * The child's process id.
  */
-uv_pid_t uv_process_get_pid(const uv_process_t *process);
+UV_EXTERN uv_pid_t uv_process_get_pid(const uv_process_t *process);
 
 /**
  * Sends `signum` as kill(2) does.
  */
-int uv_kill(int pid, int signum);
+UV_EXTERN int uv_kill(int pid, int signum);
 
 /**
  * Keeps the descriptors that this process inherited from reaching its children. Call it early.
  */
-void uv_disable_stdio_inheritance(void);
+UV_EXTERN void uv_disable_stdio_inheritance(void);
 
 /**
  * Takes the memory of `main`'s arguments for the process title. Use the returned copy from then on.
  */
-char **uv_setup_args(int argc, char **argv);
+UV_EXTERN char **uv_setup_args(int argc, char **argv);
 
 /**
  * Copies the title. `UV_ENOBUFS` if it does not fit in `size` bytes, or before `uv_setup_args`.
  */
-int uv_get_process_title(char *buffer, size_t size);
+UV_EXTERN int uv_get_process_title(char *buffer, size_t size);
 
 /**
  * Sets what `ps` shows, cut to the length of the arguments. `UV_ENOBUFS` before `uv_setup_args`.
  */
-int uv_set_process_title(const char *title);
+UV_EXTERN int uv_set_process_title(const char *title);
 
 /**
  * Fills all of `buf` with cryptographically strong bytes. `flags` must be zero. Without `cb` it is
  * synchronous, and needs neither `loop` nor `req`.
  */
+UV_EXTERN
 int uv_random(uv_loop_t *loop,
               uv_random_t *req,
               void *buf,
@@ -2315,103 +2401,105 @@ int uv_random(uv_loop_t *loop,
 /**
  * Cancels a write, or a pool request that has not started; otherwise `UV_EBUSY`. Its callback still runs.
  */
-int uv_cancel(uv_req_t *req);
+UV_EXTERN int uv_cancel(uv_req_t *req);
 
 /**
  * The size of that type's struct, or `(size_t) -1`.
  */
-size_t uv_req_size(uv_req_type type);
+UV_EXTERN size_t uv_req_size(uv_req_type type);
 
 /**
  * The type's name, such as "write", or NULL.
  */
-const char *uv_req_type_name(uv_req_type type);
+UV_EXTERN const char *uv_req_type_name(uv_req_type type);
 
 /**
  * Reads `req->type`.
  */
-uv_req_type uv_req_get_type(const uv_req_t *req);
+UV_EXTERN uv_req_type uv_req_get_type(const uv_req_t *req);
 
 /**
  * Reads `req->data`.
  */
-void *uv_req_get_data(const uv_req_t *req);
+UV_EXTERN void *uv_req_get_data(const uv_req_t *req);
 
 /**
  * Sets `req->data`.
  */
-void uv_req_set_data(uv_req_t *req, void *data);
+UV_EXTERN void uv_req_set_data(uv_req_t *req, void *data);
 
 /**
  * Prepares a signal handle. A loop's first one needs two descriptors.
  */
-int uv_signal_init(uv_loop_t *loop, uv_signal_t *signal);
+UV_EXTERN int uv_signal_init(uv_loop_t *loop, uv_signal_t *signal);
 
 /**
  * Calls `cb` on the loop each time the process catches `signum`, on whichever thread.
  */
-int uv_signal_start(uv_signal_t *signal, uv_signal_cb cb, int signum);
+UV_EXTERN int uv_signal_start(uv_signal_t *signal, uv_signal_cb cb, int signum);
 
 /**
  * As `uv_signal_start`, but stops after one call.
  */
-int uv_signal_start_oneshot(uv_signal_t *signal, uv_signal_cb cb, int signum);
+UV_EXTERN int uv_signal_start_oneshot(uv_signal_t *signal, uv_signal_cb cb, int signum);
 
 /**
  * Stops watching. A signal's last watcher puts back the disposition that it had before.
  */
-int uv_signal_stop(uv_signal_t *signal);
+UV_EXTERN int uv_signal_stop(uv_signal_t *signal);
 
 /**
  * Sets the kernel's send buffer size to `*value`, or reads it into `*value` if that is zero.
  */
-int uv_send_buffer_size(uv_handle_t *handle, int *value);
+UV_EXTERN int uv_send_buffer_size(uv_handle_t *handle, int *value);
 
 /**
  * As `uv_send_buffer_size`, for the receive buffer.
  */
-int uv_recv_buffer_size(uv_handle_t *handle, int *value);
+UV_EXTERN int uv_recv_buffer_size(uv_handle_t *handle, int *value);
 
 /**
  * A buffer that describes `len` bytes at `base`.
  */
-struct uv_buf_t uv_buf_init(char *base, unsigned int len);
+UV_EXTERN uv_buf_t uv_buf_init(char *base, unsigned int len);
 
 /**
  * Starts listening. `cb` announces each connection, to be taken with `uv_accept`.
  */
-int uv_listen(uv_stream_t *stream, int backlog, uv_connection_cb cb);
+UV_EXTERN int uv_listen(uv_stream_t *stream, int backlog, uv_connection_cb cb);
 
 /**
  * Gives `client` the announced connection, or the next handle received over an IPC pipe.
  */
-int uv_accept(uv_stream_t *server, uv_stream_t *client);
+UV_EXTERN int uv_accept(uv_stream_t *server, uv_stream_t *client);
 
 /**
  * Reads into buffers from `alloc_cb` until the end, an error or `uv_read_stop`.
  */
-int uv_read_start(uv_stream_t *stream, uv_alloc_cb alloc_cb, uv_read_cb read_cb);
+UV_EXTERN int uv_read_start(uv_stream_t *stream, uv_alloc_cb alloc_cb, uv_read_cb read_cb);
 
 /**
  * Stops reading, if the stream is.
  */
-int uv_read_stop(uv_stream_t *stream);
+UV_EXTERN int uv_read_stop(uv_stream_t *stream);
 
 /**
  * Writes the buffers in order. Their bytes must stay valid until `cb`; the array need not.
  */
+UV_EXTERN
 int uv_write(uv_write_t *req,
              uv_stream_t *stream,
-             const struct uv_buf_t *bufs,
+             const uv_buf_t *bufs,
              unsigned int nbufs,
              uv_write_cb cb);
 
 /**
  * As `uv_write`, and passes `send_handle`, a TCP, pipe or UDP handle, over an IPC pipe.
  */
+UV_EXTERN
 int uv_write2(uv_write_t *req,
               uv_stream_t *stream,
-              const struct uv_buf_t *bufs,
+              const uv_buf_t *bufs,
               unsigned int nbufs,
               uv_stream_t *send_handle,
               uv_write_cb cb);
@@ -2419,74 +2507,76 @@ int uv_write2(uv_write_t *req,
 /**
  * In a write's callback, how many of its bytes went out. After `uv_cancel` or an error, it may be a part.
  */
-size_t uv_write_nwritten(const uv_write_t *req);
+UV_EXTERN size_t uv_write_nwritten(const uv_write_t *req);
 
 /**
  * Writes what fits without queuing. Returns the number of bytes, or `UV_EAGAIN`.
  */
-int uv_try_write(uv_stream_t *stream, const struct uv_buf_t *bufs, unsigned int nbufs);
+UV_EXTERN int uv_try_write(uv_stream_t *stream, const uv_buf_t *bufs, unsigned int nbufs);
 
 /**
  * As `uv_try_write`, and passes `send_handle` as `uv_write2` does.
  */
+UV_EXTERN
 int uv_try_write2(uv_stream_t *stream,
-                  const struct uv_buf_t *bufs,
+                  const uv_buf_t *bufs,
                   unsigned int nbufs,
                   uv_stream_t *send_handle);
 
 /**
  * Ends the writing side once the queued writes are done.
  */
-int uv_shutdown(uv_shutdown_t *req, uv_stream_t *stream, uv_shutdown_cb cb);
+UV_EXTERN int uv_shutdown(uv_shutdown_t *req, uv_stream_t *stream, uv_shutdown_cb cb);
 
 /**
  * Whether the stream is open for reading.
  */
-int uv_is_readable(const uv_stream_t *stream);
+UV_EXTERN int uv_is_readable(const uv_stream_t *stream);
 
 /**
  * Whether the stream is open for writing.
  */
-int uv_is_writable(const uv_stream_t *stream);
+UV_EXTERN int uv_is_writable(const uv_stream_t *stream);
 
 /**
  * Makes writes finish before they return, or not. Callbacks still come from the loop.
  */
-int uv_stream_set_blocking(uv_stream_t *stream, int blocking);
+UV_EXTERN int uv_stream_set_blocking(uv_stream_t *stream, int blocking);
 
 /**
  * The number of bytes waiting to be written.
  */
-size_t uv_stream_get_write_queue_size(const uv_stream_t *stream);
+UV_EXTERN size_t uv_stream_get_write_queue_size(const uv_stream_t *stream);
 
 /**
  * Prepares a TCP handle that has no socket yet.
  */
-int uv_tcp_init(uv_loop_t *loop, uv_tcp_t *tcp);
+UV_EXTERN int uv_tcp_init(uv_loop_t *loop, uv_tcp_t *tcp);
 
 /**
  * Prepares a TCP handle, with a socket if `flags` is `AF_INET` or `AF_INET6`.
  */
-int uv_tcp_init_ex(uv_loop_t *loop, uv_tcp_t *tcp, unsigned int flags);
+UV_EXTERN int uv_tcp_init_ex(uv_loop_t *loop, uv_tcp_t *tcp, unsigned int flags);
 
 /**
  * Takes over an existing socket, which becomes non-blocking.
  */
-int uv_tcp_open(uv_tcp_t *tcp, uv_os_sock_t socket);
+UV_EXTERN int uv_tcp_open(uv_tcp_t *tcp, uv_os_sock_t socket);
 
 /**
  * Sets `TCP_NODELAY`.
  */
-int uv_tcp_nodelay(uv_tcp_t *tcp, int enable);
+UV_EXTERN int uv_tcp_nodelay(uv_tcp_t *tcp, int enable);
 
 /**
  * Probes a connection that has been idle for `delay` seconds, ten times at one-second intervals.
  */
-int uv_tcp_keepalive(uv_tcp_t *tcp, int enable, unsigned int delay);
+UV_EXTERN int uv_tcp_keepalive(uv_tcp_t *tcp, int enable, unsigned int delay);
 
 /**
  * As `uv_tcp_keepalive`, with the interval and the number of probes given too.
  */
+UV_EXTERN
 int uv_tcp_keepalive_ex(uv_tcp_t *tcp,
                         int enable,
                         unsigned int idle,
@@ -2496,308 +2586,317 @@ int uv_tcp_keepalive_ex(uv_tcp_t *tcp,
 /**
  * Tunes accepting on Windows. Here, as in libuv, it has no effect.
  */
-int uv_tcp_simultaneous_accepts(uv_tcp_t *tcp, int enable);
+UV_EXTERN int uv_tcp_simultaneous_accepts(uv_tcp_t *tcp, int enable);
 
 /**
  * Binds, with `uv_tcp_flags`. `UV_EADDRINUSE` comes from the `uv_listen` or connect that follows.
  */
-int uv_tcp_bind(uv_tcp_t *tcp, const struct sockaddr *address, unsigned int flags);
+UV_EXTERN int uv_tcp_bind(uv_tcp_t *tcp, const struct sockaddr *address, unsigned int flags);
 
 /**
  * Starts connecting.
  */
-int uv_tcp_connect(uv_connect_t *req, uv_tcp_t *tcp, const struct sockaddr *address, uv_connect_cb cb);
+UV_EXTERN
+int uv_tcp_connect(uv_connect_t *req,
+                   uv_tcp_t *tcp,
+                   const struct sockaddr *address,
+                   uv_connect_cb cb);
 
 /**
  * The local address. `*len` is the room at `name`, and becomes the address's length.
  */
-int uv_tcp_getsockname(const uv_tcp_t *tcp, struct sockaddr *name, int *len);
+UV_EXTERN int uv_tcp_getsockname(const uv_tcp_t *tcp, struct sockaddr *name, int *len);
 
 /**
  * The peer's address, in the manner of `uv_tcp_getsockname`.
  */
-int uv_tcp_getpeername(const uv_tcp_t *tcp, struct sockaddr *name, int *len);
+UV_EXTERN int uv_tcp_getpeername(const uv_tcp_t *tcp, struct sockaddr *name, int *len);
 
 /**
  * As `uv_close`, but resets the connection. `UV_EINVAL` while a shutdown is under way.
  */
-int uv_tcp_close_reset(uv_tcp_t *tcp, uv_close_cb cb);
+UV_EXTERN int uv_tcp_close_reset(uv_tcp_t *tcp, uv_close_cb cb);
 
 /**
  * This process's id.
  */
-uv_pid_t uv_os_getpid(void);
+UV_EXTERN uv_pid_t uv_os_getpid(void);
 
 /**
  * The parent process's id.
  */
-uv_pid_t uv_os_getppid(void);
+UV_EXTERN uv_pid_t uv_os_getppid(void);
 
 /**
  * A process's nice value. A `pid` of 0 means the caller.
  */
-int uv_os_getpriority(uv_pid_t pid, int *priority);
+UV_EXTERN int uv_os_getpriority(uv_pid_t pid, int *priority);
 
 /**
  * Sets a process's nice value, from `UV_PRIORITY_HIGHEST` to `UV_PRIORITY_LOW`.
  */
-int uv_os_setpriority(uv_pid_t pid, int priority);
+UV_EXTERN int uv_os_setpriority(uv_pid_t pid, int priority);
 
 /**
  * The bytes of this process that are in physical memory.
  */
-int uv_resident_set_memory(size_t *rss);
+UV_EXTERN int uv_resident_set_memory(size_t *rss);
 
 /**
  * What this process has used. `ru_maxrss` is in kibibytes.
  */
-int uv_getrusage(struct uv_rusage_t *rusage);
+UV_EXTERN int uv_getrusage(struct uv_rusage_t *rusage);
 
 /**
  * What the calling thread has used.
  */
-int uv_getrusage_thread(struct uv_rusage_t *rusage);
+UV_EXTERN int uv_getrusage_thread(struct uv_rusage_t *rusage);
 
 /**
  * The system's handle for a descriptor, which on Unix is the descriptor.
  */
-uv_os_fd_t uv_get_osfhandle(int fd);
+UV_EXTERN uv_os_fd_t uv_get_osfhandle(int fd);
 
 /**
  * The descriptor for a system handle, which on Unix is the handle.
  */
-int uv_open_osfhandle(uv_os_fd_t os_fd);
+UV_EXTERN int uv_open_osfhandle(uv_os_fd_t os_fd);
 
 /**
  * Runs `entry(arg)` on a new thread, whose stack is as large as the main thread's may grow.
  */
-int uv_thread_create(uv_thread_t *tid, uv_thread_cb entry, void *arg);
+UV_EXTERN int uv_thread_create(uv_thread_t *tid, uv_thread_cb entry, void *arg);
 
 /**
  * As `uv_thread_create`, with a choice of stack size, which is rounded up to whole pages.
  */
-int uv_thread_create_ex(uv_thread_t *tid, const uv_thread_options_t *params, uv_thread_cb entry, void *arg);
+UV_EXTERN
+int uv_thread_create_ex(uv_thread_t *tid,
+                        const uv_thread_options_t *params,
+                        uv_thread_cb entry,
+                        void *arg);
 
 /**
  * Waits for the thread to end, and frees what it held.
  */
-int uv_thread_join(uv_thread_t *tid);
+UV_EXTERN int uv_thread_join(uv_thread_t *tid);
 
 /**
  * Lets the thread free what it holds when it ends. It can no longer be joined.
  */
-int uv_thread_detach(uv_thread_t *tid);
+UV_EXTERN int uv_thread_detach(uv_thread_t *tid);
 
 /**
  * The calling thread.
  */
-uv_thread_t uv_thread_self(void);
+UV_EXTERN uv_thread_t uv_thread_self(void);
 
 /**
  * Whether the two are the same thread.
  */
-int uv_thread_equal(const uv_thread_t *t1, const uv_thread_t *t2);
+UV_EXTERN int uv_thread_equal(const uv_thread_t *t1, const uv_thread_t *t2);
 
 /**
  * Names the calling thread with the first 15 bytes of `name`.
  */
-int uv_thread_setname(const char *name);
+UV_EXTERN int uv_thread_setname(const char *name);
 
 /**
  * Copies as much of the thread's name as fits in `size` bytes, a NUL included.
  */
-int uv_thread_getname(uv_thread_t *tid, char *name, size_t size);
+UV_EXTERN int uv_thread_getname(uv_thread_t *tid, char *name, size_t size);
 
 /**
  * The thread's real-time priority or, for an ordinary thread asking about itself, its nice value.
  */
-int uv_thread_getpriority(uv_thread_t tid, int *priority);
+UV_EXTERN int uv_thread_getpriority(uv_thread_t tid, int *priority);
 
 /**
  * Sets one of the `UV_THREAD_PRIORITY_` levels. An ordinary thread is affected only by its own call.
  */
-int uv_thread_setpriority(uv_thread_t tid, int priority);
+UV_EXTERN int uv_thread_setpriority(uv_thread_t tid, int priority);
 
 /**
  * The size of an affinity mask, which has one byte for each CPU.
  */
-int uv_cpumask_size(void);
+UV_EXTERN int uv_cpumask_size(void);
 
 /**
  * Marks the CPUs that the thread may run on. `mask_size` must be at least `uv_cpumask_size()`.
  */
-int uv_thread_getaffinity(uv_thread_t *tid, char *cpumask, size_t mask_size);
+UV_EXTERN int uv_thread_getaffinity(uv_thread_t *tid, char *cpumask, size_t mask_size);
 
 /**
  * Confines the thread to the CPUs marked in `cpumask`. `oldmask`, unless NULL, gets the previous ones.
  */
-int uv_thread_setaffinity(uv_thread_t *tid, char *cpumask, char *oldmask, size_t mask_size);
+UV_EXTERN int uv_thread_setaffinity(uv_thread_t *tid, char *cpumask, char *oldmask, size_t mask_size);
 
 /**
  * The CPU that the calling thread is running on.
  */
-int uv_thread_getcpu(void);
+UV_EXTERN int uv_thread_getcpu(void);
 
 /**
  * Runs `callback` unless it has already completed under `guard`, which starts as `UV_ONCE_INIT`.
  * Other callers wait for it.
  */
-void uv_once(uv_once_t *guard, void (*callback)(void));
+UV_EXTERN void uv_once(uv_once_t *guard, void (*callback)(void));
 
 /**
  * Makes a key to one pointer in each thread, NULL at first.
  */
-int uv_key_create(uv_key_t *key);
+UV_EXTERN int uv_key_create(uv_key_t *key);
 
 /**
  * Gives the key back. What its pointers lead to is not freed.
  */
-void uv_key_delete(uv_key_t *key);
+UV_EXTERN void uv_key_delete(uv_key_t *key);
 
 /**
  * The calling thread's pointer.
  */
-void *uv_key_get(uv_key_t *key);
+UV_EXTERN void *uv_key_get(uv_key_t *key);
 
 /**
  * Sets the calling thread's pointer.
  */
-void uv_key_set(uv_key_t *key, void *value);
+UV_EXTERN void uv_key_set(uv_key_t *key, void *value);
 
 /**
  * Nanoseconds since an arbitrary moment. It never goes back.
  */
-uint64_t uv_hrtime(void);
+UV_EXTERN uint64_t uv_hrtime(void);
 
 /**
  * Reads the monotonic clock, or the time since 1970.
  */
-int uv_clock_gettime(uv_clock_id clock_id, struct uv_timespec64_t *ts);
+UV_EXTERN int uv_clock_gettime(uv_clock_id clock_id, struct uv_timespec64_t *ts);
 
 /**
  * The time since 1970.
  */
-int uv_gettimeofday(struct uv_timeval64_t *tv);
+UV_EXTERN int uv_gettimeofday(struct uv_timeval64_t *tv);
 
 /**
  * Blocks the calling thread for `msec` milliseconds, whatever signals arrive.
  */
-void uv_sleep(unsigned int msec);
+UV_EXTERN void uv_sleep(unsigned int msec);
 
 /**
  * Prepares a timer.
  */
-int uv_timer_init(uv_loop_t *loop, uv_timer_t *timer);
+UV_EXTERN int uv_timer_init(uv_loop_t *loop, uv_timer_t *timer);
 
 /**
  * Calls `cb` after `timeout` milliseconds, then every `repeat` if that is not zero.
  */
-int uv_timer_start(uv_timer_t *timer, uv_timer_cb cb, uint64_t timeout, uint64_t repeat);
+UV_EXTERN int uv_timer_start(uv_timer_t *timer, uv_timer_cb cb, uint64_t timeout, uint64_t repeat);
 
 /**
  * Stops the timer, if it is running.
  */
-int uv_timer_stop(uv_timer_t *timer);
+UV_EXTERN int uv_timer_stop(uv_timer_t *timer);
 
 /**
  * Restarts a repeating timer with its repeat as the timeout. `UV_EINVAL` if it was never started.
  */
-int uv_timer_again(uv_timer_t *timer);
+UV_EXTERN int uv_timer_again(uv_timer_t *timer);
 
 /**
  * Sets the interval in milliseconds, which applies from the next time the timer fires.
  */
-void uv_timer_set_repeat(uv_timer_t *timer, uint64_t repeat);
+UV_EXTERN void uv_timer_set_repeat(uv_timer_t *timer, uint64_t repeat);
 
 /**
  * The interval in milliseconds.
  */
-uint64_t uv_timer_get_repeat(const uv_timer_t *timer);
+UV_EXTERN uint64_t uv_timer_get_repeat(const uv_timer_t *timer);
 
 /**
  * Milliseconds from `uv_now` to the timer's deadline, or zero if that has passed.
  */
-uint64_t uv_timer_get_due_in(const uv_timer_t *timer);
+UV_EXTERN uint64_t uv_timer_get_due_in(const uv_timer_t *timer);
 
 /**
  * Makes a stream of the terminal, pipe or socket `fd`. The last argument is ignored.
  */
-int uv_tty_init(uv_loop_t *loop, uv_tty_t *tty, uv_file fd, int _readable);
+UV_EXTERN int uv_tty_init(uv_loop_t *loop, uv_tty_t *tty, uv_file fd, int _readable);
 
 /**
  * Switches between the normal, raw and binary modes.
  */
-int uv_tty_set_mode(uv_tty_t *tty, uv_tty_mode_t mode);
+UV_EXTERN int uv_tty_set_mode(uv_tty_t *tty, uv_tty_mode_t mode);
 
 /**
  * Restores the first terminal whose mode was changed. Works in a signal handler, where it may
  * give `UV_EBUSY`.
  */
-int uv_tty_reset_mode(void);
+UV_EXTERN int uv_tty_reset_mode(void);
 
 /**
  * The window's size in columns and rows.
  */
-int uv_tty_get_winsize(uv_tty_t *tty, int *width, int *height);
+UV_EXTERN int uv_tty_get_winsize(uv_tty_t *tty, int *width, int *height);
 
 /**
  * Has no effect outside Windows.
  */
-void uv_tty_set_vterm_state(uv_tty_vtermstate_t _state);
+UV_EXTERN void uv_tty_set_vterm_state(uv_tty_vtermstate_t _state);
 
 /**
  * `UV_ENOTSUP` outside Windows.
  */
-int uv_tty_get_vterm_state(uv_tty_vtermstate_t *_state);
+UV_EXTERN int uv_tty_get_vterm_state(uv_tty_vtermstate_t *_state);
 
 /**
  * The kind of handle that suits `fd`, `UV_FILE`, or `UV_UNKNOWN_HANDLE`.
  */
-uv_handle_type uv_guess_handle(uv_file fd);
+UV_EXTERN uv_handle_type uv_guess_handle(uv_file fd);
 
 /**
  * Prepares a handle whose socket is made when it is first needed.
  */
-int uv_udp_init(uv_loop_t *loop, uv_udp_t *udp);
+UV_EXTERN int uv_udp_init(uv_loop_t *loop, uv_udp_t *udp);
 
 /**
  * `flags` may hold `UV_UDP_RECVMMSG`, and `AF_INET` or `AF_INET6` to make the socket now.
  */
-int uv_udp_init_ex(uv_loop_t *loop, uv_udp_t *udp, unsigned int flags);
+UV_EXTERN int uv_udp_init_ex(uv_loop_t *loop, uv_udp_t *udp, unsigned int flags);
 
 /**
  * `uv_udp_open_ex` with `UV_UDP_REUSEADDR`.
  */
-int uv_udp_open(uv_udp_t *udp, uv_os_sock_t sock);
+UV_EXTERN int uv_udp_open(uv_udp_t *udp, uv_os_sock_t sock);
 
 /**
  * Takes over any datagram socket. `flags` may hold `UV_UDP_REUSEADDR` and `UV_UDP_REUSEPORT`.
  */
-int uv_udp_open_ex(uv_udp_t *udp, uv_os_sock_t sock, unsigned int flags);
+UV_EXTERN int uv_udp_open_ex(uv_udp_t *udp, uv_os_sock_t sock, unsigned int flags);
 
 /**
  * `flags` may hold `UV_UDP_IPV6ONLY`, `UV_UDP_REUSEADDR`, `UV_UDP_REUSEPORT` and `UV_UDP_LINUX_RECVERR`.
  */
-int uv_udp_bind(uv_udp_t *udp, const struct sockaddr *addr, unsigned int flags);
+UV_EXTERN int uv_udp_bind(uv_udp_t *udp, const struct sockaddr *addr, unsigned int flags);
 
 /**
  * Makes `addr` the only peer, or disconnects if it is NULL.
  */
-int uv_udp_connect(uv_udp_t *udp, const struct sockaddr *addr);
+UV_EXTERN int uv_udp_connect(uv_udp_t *udp, const struct sockaddr *addr);
 
 /**
  * The peer's address. `*namelen` is the capacity, and becomes the length.
  */
-int uv_udp_getpeername(const uv_udp_t *udp, struct sockaddr *name, int *namelen);
+UV_EXTERN int uv_udp_getpeername(const uv_udp_t *udp, struct sockaddr *name, int *namelen);
 
 /**
  * The socket's own address. `*namelen` is the capacity, and becomes the length.
  */
-int uv_udp_getsockname(const uv_udp_t *udp, struct sockaddr *name, int *namelen);
+UV_EXTERN int uv_udp_getsockname(const uv_udp_t *udp, struct sockaddr *name, int *namelen);
 
 /**
  * Joins or leaves a multicast group. `interface_addr` is an IPv4 address, "::%name", or NULL.
  */
+UV_EXTERN
 int uv_udp_set_membership(uv_udp_t *udp,
                           const char *multicast_addr,
                           const char *interface_addr,
@@ -2806,6 +2905,7 @@ int uv_udp_set_membership(uv_udp_t *udp,
 /**
  * As `uv_udp_set_membership`, but only for what `source_addr` sends.
  */
+UV_EXTERN
 int uv_udp_set_source_membership(uv_udp_t *udp,
                                  const char *multicast_addr,
                                  const char *interface_addr,
@@ -2815,34 +2915,35 @@ int uv_udp_set_source_membership(uv_udp_t *udp,
 /**
  * Whether members on this host hear what the socket multicasts.
  */
-int uv_udp_set_multicast_loop(uv_udp_t *udp, int on);
+UV_EXTERN int uv_udp_set_multicast_loop(uv_udp_t *udp, int on);
 
 /**
  * How many hops a multicast datagram may make, from 0 to 255.
  */
-int uv_udp_set_multicast_ttl(uv_udp_t *udp, int ttl);
+UV_EXTERN int uv_udp_set_multicast_ttl(uv_udp_t *udp, int ttl);
 
 /**
  * Where multicast datagrams leave: an IPv4 address, "::%name", or NULL for the system's choice.
  */
-int uv_udp_set_multicast_interface(uv_udp_t *udp, const char *interface_addr);
+UV_EXTERN int uv_udp_set_multicast_interface(uv_udp_t *udp, const char *interface_addr);
 
 /**
  * Whether the socket may send to broadcast addresses.
  */
-int uv_udp_set_broadcast(uv_udp_t *udp, int on);
+UV_EXTERN int uv_udp_set_broadcast(uv_udp_t *udp, int on);
 
 /**
  * How many hops a datagram may make, from 1 to 255.
  */
-int uv_udp_set_ttl(uv_udp_t *udp, int ttl);
+UV_EXTERN int uv_udp_set_ttl(uv_udp_t *udp, int ttl);
 
 /**
  * Sends `bufs` as one datagram; their bytes must last until `cb`. `addr` is NULL when connected.
  */
+UV_EXTERN
 int uv_udp_send(uv_udp_send_t *req,
                 uv_udp_t *udp,
-                const struct uv_buf_t *bufs,
+                const uv_buf_t *bufs,
                 unsigned int nbufs,
                 const struct sockaddr *addr,
                 uv_udp_send_cb cb);
@@ -2850,8 +2951,9 @@ int uv_udp_send(uv_udp_send_t *req,
 /**
  * Sends one datagram now and returns its length, or gives `UV_EAGAIN`.
  */
+UV_EXTERN
 int uv_udp_try_send(uv_udp_t *udp,
-                    const struct uv_buf_t *bufs,
+                    const uv_buf_t *bufs,
                     unsigned int nbufs,
                     const struct sockaddr *addr);
 
@@ -2859,9 +2961,10 @@ int uv_udp_try_send(uv_udp_t *udp,
  * Sends up to `count` datagrams now, from a handle that has its socket, and returns how many. `flags`
  * must be zero.
  */
+UV_EXTERN
 int uv_udp_try_send2(uv_udp_t *udp,
                      unsigned int count,
-                     struct uv_buf_t **bufs,
+                     uv_buf_t **bufs,
                      unsigned int *nbufs,
                      struct sockaddr **addrs,
                      unsigned int flags);
@@ -2869,117 +2972,146 @@ int uv_udp_try_send2(uv_udp_t *udp,
 /**
  * Calls `recv_cb` for each datagram, and with no length and no sender to return an unused buffer.
  */
-int uv_udp_recv_start(uv_udp_t *udp, uv_alloc_cb alloc_cb, uv_udp_recv_cb recv_cb);
+UV_EXTERN int uv_udp_recv_start(uv_udp_t *udp, uv_alloc_cb alloc_cb, uv_udp_recv_cb recv_cb);
 
 /**
  * 1 if the handle receives in batches, one datagram for each 64 KiB of the buffer; otherwise 0.
  */
-int uv_udp_using_recvmmsg(const uv_udp_t *udp);
+UV_EXTERN int uv_udp_using_recvmmsg(const uv_udp_t *udp);
 
 /**
  * Stops receiving. The rest of a batch is dropped, and its buffer is the caller's again.
  */
-int uv_udp_recv_stop(uv_udp_t *udp);
+UV_EXTERN int uv_udp_recv_stop(uv_udp_t *udp);
 
 /**
  * Reads `udp->send_queue_size`.
  */
-size_t uv_udp_get_send_queue_size(const uv_udp_t *udp);
+UV_EXTERN size_t uv_udp_get_send_queue_size(const uv_udp_t *udp);
 
 /**
  * Reads `udp->send_queue_count`.
  */
-size_t uv_udp_get_send_queue_count(const uv_udp_t *udp);
+UV_EXTERN size_t uv_udp_get_send_queue_count(const uv_udp_t *udp);
 
 /**
  * Prepares and starts an async handle. `cb` may be NULL.
  */
-int uv_async_init(uv_loop_t *loop, uv_async_t *handle, uv_async_cb cb);
+UV_EXTERN int uv_async_init(uv_loop_t *loop, uv_async_t *handle, uv_async_cb cb);
 
 /**
  * Has the loop run the callback. Sends may merge. Safe from any thread and in a signal handler.
  */
-int uv_async_send(uv_async_t *handle);
+UV_EXTERN int uv_async_send(uv_async_t *handle);
 
 /**
  * Prepares an idle handle.
  */
-int uv_idle_init(uv_loop_t *loop, uv_idle_t *idle);
+UV_EXTERN int uv_idle_init(uv_loop_t *loop, uv_idle_t *idle);
 
 /**
  * Calls `cb` once per iteration, and keeps the loop from sleeping.
  */
-int uv_idle_start(uv_idle_t *idle, uv_idle_cb cb);
+UV_EXTERN int uv_idle_start(uv_idle_t *idle, uv_idle_cb cb);
 
 /**
  * Stops the handle, if it is running.
  */
-int uv_idle_stop(uv_idle_t *idle);
+UV_EXTERN int uv_idle_stop(uv_idle_t *idle);
 
 /**
  * Prepares a prepare handle.
  */
-int uv_prepare_init(uv_loop_t *loop, uv_prepare_t *prepare);
+UV_EXTERN int uv_prepare_init(uv_loop_t *loop, uv_prepare_t *prepare);
 
 /**
  * Calls `cb` just before each poll phase.
  */
-int uv_prepare_start(uv_prepare_t *prepare, uv_prepare_cb cb);
+UV_EXTERN int uv_prepare_start(uv_prepare_t *prepare, uv_prepare_cb cb);
 
 /**
  * Stops the handle, if it is running.
  */
-int uv_prepare_stop(uv_prepare_t *prepare);
+UV_EXTERN int uv_prepare_stop(uv_prepare_t *prepare);
 
 /**
  * Prepares a check handle.
  */
-int uv_check_init(uv_loop_t *loop, uv_check_t *check);
+UV_EXTERN int uv_check_init(uv_loop_t *loop, uv_check_t *check);
 
 /**
  * Calls `cb` just after each poll phase.
  */
-int uv_check_start(uv_check_t *check, uv_check_cb cb);
+UV_EXTERN int uv_check_start(uv_check_t *check, uv_check_cb cb);
 
 /**
  * Stops the handle, if it is running.
  */
-int uv_check_stop(uv_check_t *check);
+UV_EXTERN int uv_check_stop(uv_check_t *check);
 
 /**
  * Runs `work_cb` on the pool, then `after_work_cb`, which may be NULL, on the loop.
  */
-int uv_queue_work(uv_loop_t *loop, uv_work_t *req, uv_work_cb work_cb, uv_after_work_cb after_work_cb);
+UV_EXTERN
+int uv_queue_work(uv_loop_t *loop,
+                  uv_work_t *req,
+                  uv_work_cb work_cb,
+                  uv_after_work_cb after_work_cb);
 
 /**
  * How many bytes of WTF-8 `utf16` makes, without a NUL. If it ends in NUL, `utf16_len` may be -1.
  */
-size_t uv_utf16_length_as_wtf8(const uint16_t *utf16, ssize_t utf16_len);
+UV_EXTERN size_t uv_utf16_length_as_wtf8(const uint16_t *utf16, ssize_t utf16_len);
 
 /**
  * Converts into `*wtf8`, which has room for `*wtf8_len` bytes and a NUL, and sets `*wtf8_len` to the
  * whole length. If `*wtf8` is NULL, allocates it for the caller to free; if `wtf8` is, only measures.
  */
-int uv_utf16_to_wtf8(const uint16_t *utf16, ssize_t utf16_len, char **wtf8, size_t *wtf8_len);
+UV_EXTERN int uv_utf16_to_wtf8(const uint16_t *utf16, ssize_t utf16_len, char **wtf8, size_t *wtf8_len);
 
 /**
  * How many units of UTF-16 `wtf8` makes, NUL included, or `UV_EINVAL` if it is malformed.
  */
-ssize_t uv_wtf8_length_as_utf16(const char *wtf8);
+UV_EXTERN ssize_t uv_wtf8_length_as_utf16(const char *wtf8);
 
 /**
  * Converts `wtf8` into `utf16`, which has room for `utf16_len` units, NUL included.
  */
-void uv_wtf8_to_utf16(const char *wtf8, uint16_t *utf16, size_t utf16_len);
+UV_EXTERN void uv_wtf8_to_utf16(const char *wtf8, uint16_t *utf16, size_t utf16_len);
 
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus
 
+#if defined(_WIN32)
+
 #define UV_REQ_FIELDS \
   void *data; \
   uv_req_type type; \
-  size_t private_request[6];
+  size_t private_request[UV__REQUEST_WORDS];
+
+#define UV_HANDLE_FIELDS \
+  void *data; \
+  uv_loop_t *loop; \
+  uv_handle_type type; \
+  uv_close_cb close_cb; \
+  size_t private_handle[7]; \
+  unsigned int flags; \
+  unsigned int private_spare;
+
+#define UV_STREAM_FIELDS \
+  size_t write_queue_size; \
+  uv_alloc_cb alloc_cb; \
+  uv_read_cb read_cb; \
+  unsigned int reqs_pending; \
+  size_t private_stream[UV__STREAM_WORDS];
+
+#else
+
+#define UV_REQ_FIELDS \
+  void *data; \
+  uv_req_type type; \
+  size_t private_request[UV__REQUEST_WORDS];
 
 #define UV_HANDLE_FIELDS \
   void *data; \
@@ -2998,11 +3130,13 @@ void uv_wtf8_to_utf16(const char *wtf8, uint16_t *utf16, size_t utf16_len);
   uv__io_t io_watcher; \
   size_t private_stream[UV__STREAM_WORDS];
 
+#endif
+
 #ifdef __cplusplus
 extern "C"
 #endif
 /** Sets an option. `UV_LOOP_BLOCK_SIGNAL` takes the signal, which must be SIGPROF. */
-int uv_loop_configure(uv_loop_t *loop, uv_loop_option option, ...);
+UV_EXTERN int uv_loop_configure(uv_loop_t *loop, uv_loop_option option, ...);
 
 #ifdef __cplusplus
 extern "C++" inline int uv_tty_set_mode(uv_tty_t *tty, int mode) {

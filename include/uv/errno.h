@@ -7,32 +7,32 @@
 
 #define UV__ERR(x) (-(x))
 
-#if defined(E2BIG)
+#if defined(E2BIG) && !defined(_WIN32)
 #define UV__E2BIG UV__ERR(E2BIG)
 #else
 #define UV__E2BIG (-4093)
 #endif
-#if defined(EACCES)
+#if defined(EACCES) && !defined(_WIN32)
 #define UV__EACCES UV__ERR(EACCES)
 #else
 #define UV__EACCES (-4092)
 #endif
-#if defined(EADDRINUSE)
+#if defined(EADDRINUSE) && !defined(_WIN32)
 #define UV__EADDRINUSE UV__ERR(EADDRINUSE)
 #else
 #define UV__EADDRINUSE (-4091)
 #endif
-#if defined(EADDRNOTAVAIL)
+#if defined(EADDRNOTAVAIL) && !defined(_WIN32)
 #define UV__EADDRNOTAVAIL UV__ERR(EADDRNOTAVAIL)
 #else
 #define UV__EADDRNOTAVAIL (-4090)
 #endif
-#if defined(EAFNOSUPPORT)
+#if defined(EAFNOSUPPORT) && !defined(_WIN32)
 #define UV__EAFNOSUPPORT UV__ERR(EAFNOSUPPORT)
 #else
 #define UV__EAFNOSUPPORT (-4089)
 #endif
-#if defined(EAGAIN)
+#if defined(EAGAIN) && !defined(_WIN32)
 #define UV__EAGAIN UV__ERR(EAGAIN)
 #else
 #define UV__EAGAIN (-4088)
@@ -51,319 +51,319 @@
 #define UV__EAI_PROTOCOL (-3014)
 #define UV__EAI_SERVICE (-3010)
 #define UV__EAI_SOCKTYPE (-3011)
-#if defined(EALREADY)
+#if defined(EALREADY) && !defined(_WIN32)
 #define UV__EALREADY UV__ERR(EALREADY)
 #else
 #define UV__EALREADY (-4084)
 #endif
-#if defined(EBADF)
+#if defined(EBADF) && !defined(_WIN32)
 #define UV__EBADF UV__ERR(EBADF)
 #else
 #define UV__EBADF (-4083)
 #endif
-#if defined(EBUSY)
+#if defined(EBUSY) && !defined(_WIN32)
 #define UV__EBUSY UV__ERR(EBUSY)
 #else
 #define UV__EBUSY (-4082)
 #endif
-#if defined(ECANCELED)
+#if defined(ECANCELED) && !defined(_WIN32)
 #define UV__ECANCELED UV__ERR(ECANCELED)
 #else
 #define UV__ECANCELED (-4081)
 #endif
 #define UV__ECHARSET (-4080)
-#if defined(ECONNABORTED)
+#if defined(ECONNABORTED) && !defined(_WIN32)
 #define UV__ECONNABORTED UV__ERR(ECONNABORTED)
 #else
 #define UV__ECONNABORTED (-4079)
 #endif
-#if defined(ECONNREFUSED)
+#if defined(ECONNREFUSED) && !defined(_WIN32)
 #define UV__ECONNREFUSED UV__ERR(ECONNREFUSED)
 #else
 #define UV__ECONNREFUSED (-4078)
 #endif
-#if defined(ECONNRESET)
+#if defined(ECONNRESET) && !defined(_WIN32)
 #define UV__ECONNRESET UV__ERR(ECONNRESET)
 #else
 #define UV__ECONNRESET (-4077)
 #endif
-#if defined(EDESTADDRREQ)
+#if defined(EDESTADDRREQ) && !defined(_WIN32)
 #define UV__EDESTADDRREQ UV__ERR(EDESTADDRREQ)
 #else
 #define UV__EDESTADDRREQ (-4076)
 #endif
-#if defined(EEXIST)
+#if defined(EEXIST) && !defined(_WIN32)
 #define UV__EEXIST UV__ERR(EEXIST)
 #else
 #define UV__EEXIST (-4075)
 #endif
-#if defined(EFAULT)
+#if defined(EFAULT) && !defined(_WIN32)
 #define UV__EFAULT UV__ERR(EFAULT)
 #else
 #define UV__EFAULT (-4074)
 #endif
-#if defined(EFBIG)
+#if defined(EFBIG) && !defined(_WIN32)
 #define UV__EFBIG UV__ERR(EFBIG)
 #else
 #define UV__EFBIG (-4036)
 #endif
-#if defined(EHOSTUNREACH)
+#if defined(EHOSTUNREACH) && !defined(_WIN32)
 #define UV__EHOSTUNREACH UV__ERR(EHOSTUNREACH)
 #else
 #define UV__EHOSTUNREACH (-4073)
 #endif
-#if defined(EINTR)
+#if defined(EINTR) && !defined(_WIN32)
 #define UV__EINTR UV__ERR(EINTR)
 #else
 #define UV__EINTR (-4072)
 #endif
-#if defined(EINVAL)
+#if defined(EINVAL) && !defined(_WIN32)
 #define UV__EINVAL UV__ERR(EINVAL)
 #else
 #define UV__EINVAL (-4071)
 #endif
-#if defined(EIO)
+#if defined(EIO) && !defined(_WIN32)
 #define UV__EIO UV__ERR(EIO)
 #else
 #define UV__EIO (-4070)
 #endif
-#if defined(EISCONN)
+#if defined(EISCONN) && !defined(_WIN32)
 #define UV__EISCONN UV__ERR(EISCONN)
 #else
 #define UV__EISCONN (-4069)
 #endif
-#if defined(EISDIR)
+#if defined(EISDIR) && !defined(_WIN32)
 #define UV__EISDIR UV__ERR(EISDIR)
 #else
 #define UV__EISDIR (-4068)
 #endif
-#if defined(ELOOP)
+#if defined(ELOOP) && !defined(_WIN32)
 #define UV__ELOOP UV__ERR(ELOOP)
 #else
 #define UV__ELOOP (-4067)
 #endif
-#if defined(EMFILE)
+#if defined(EMFILE) && !defined(_WIN32)
 #define UV__EMFILE UV__ERR(EMFILE)
 #else
 #define UV__EMFILE (-4066)
 #endif
-#if defined(EMSGSIZE)
+#if defined(EMSGSIZE) && !defined(_WIN32)
 #define UV__EMSGSIZE UV__ERR(EMSGSIZE)
 #else
 #define UV__EMSGSIZE (-4065)
 #endif
-#if defined(ENAMETOOLONG)
+#if defined(ENAMETOOLONG) && !defined(_WIN32)
 #define UV__ENAMETOOLONG UV__ERR(ENAMETOOLONG)
 #else
 #define UV__ENAMETOOLONG (-4064)
 #endif
-#if defined(ENETDOWN)
+#if defined(ENETDOWN) && !defined(_WIN32)
 #define UV__ENETDOWN UV__ERR(ENETDOWN)
 #else
 #define UV__ENETDOWN (-4063)
 #endif
-#if defined(ENETUNREACH)
+#if defined(ENETUNREACH) && !defined(_WIN32)
 #define UV__ENETUNREACH UV__ERR(ENETUNREACH)
 #else
 #define UV__ENETUNREACH (-4062)
 #endif
-#if defined(ENFILE)
+#if defined(ENFILE) && !defined(_WIN32)
 #define UV__ENFILE UV__ERR(ENFILE)
 #else
 #define UV__ENFILE (-4061)
 #endif
-#if defined(ENOBUFS)
+#if defined(ENOBUFS) && !defined(_WIN32)
 #define UV__ENOBUFS UV__ERR(ENOBUFS)
 #else
 #define UV__ENOBUFS (-4060)
 #endif
-#if defined(ENODEV)
+#if defined(ENODEV) && !defined(_WIN32)
 #define UV__ENODEV UV__ERR(ENODEV)
 #else
 #define UV__ENODEV (-4059)
 #endif
-#if defined(ENOENT)
+#if defined(ENOENT) && !defined(_WIN32)
 #define UV__ENOENT UV__ERR(ENOENT)
 #else
 #define UV__ENOENT (-4058)
 #endif
-#if defined(ENOMEM)
+#if defined(ENOMEM) && !defined(_WIN32)
 #define UV__ENOMEM UV__ERR(ENOMEM)
 #else
 #define UV__ENOMEM (-4057)
 #endif
-#if defined(ENONET)
+#if defined(ENONET) && !defined(_WIN32)
 #define UV__ENONET UV__ERR(ENONET)
 #else
 #define UV__ENONET (-4056)
 #endif
-#if defined(ENOPROTOOPT)
+#if defined(ENOPROTOOPT) && !defined(_WIN32)
 #define UV__ENOPROTOOPT UV__ERR(ENOPROTOOPT)
 #else
 #define UV__ENOPROTOOPT (-4035)
 #endif
-#if defined(ENOSPC)
+#if defined(ENOSPC) && !defined(_WIN32)
 #define UV__ENOSPC UV__ERR(ENOSPC)
 #else
 #define UV__ENOSPC (-4055)
 #endif
-#if defined(ENOSYS)
+#if defined(ENOSYS) && !defined(_WIN32)
 #define UV__ENOSYS UV__ERR(ENOSYS)
 #else
 #define UV__ENOSYS (-4054)
 #endif
-#if defined(ENOTCONN)
+#if defined(ENOTCONN) && !defined(_WIN32)
 #define UV__ENOTCONN UV__ERR(ENOTCONN)
 #else
 #define UV__ENOTCONN (-4053)
 #endif
-#if defined(ENOTDIR)
+#if defined(ENOTDIR) && !defined(_WIN32)
 #define UV__ENOTDIR UV__ERR(ENOTDIR)
 #else
 #define UV__ENOTDIR (-4052)
 #endif
-#if defined(ENOTEMPTY)
+#if defined(ENOTEMPTY) && !defined(_WIN32)
 #define UV__ENOTEMPTY UV__ERR(ENOTEMPTY)
 #else
 #define UV__ENOTEMPTY (-4051)
 #endif
-#if defined(ENOTSOCK)
+#if defined(ENOTSOCK) && !defined(_WIN32)
 #define UV__ENOTSOCK UV__ERR(ENOTSOCK)
 #else
 #define UV__ENOTSOCK (-4050)
 #endif
-#if defined(ENOTSUP)
+#if defined(ENOTSUP) && !defined(_WIN32)
 #define UV__ENOTSUP UV__ERR(ENOTSUP)
 #else
 #define UV__ENOTSUP (-4049)
 #endif
-#if defined(EOVERFLOW)
+#if defined(EOVERFLOW) && !defined(_WIN32)
 #define UV__EOVERFLOW UV__ERR(EOVERFLOW)
 #else
 #define UV__EOVERFLOW (-4026)
 #endif
-#if defined(EPERM)
+#if defined(EPERM) && !defined(_WIN32)
 #define UV__EPERM UV__ERR(EPERM)
 #else
 #define UV__EPERM (-4048)
 #endif
-#if defined(EPIPE)
+#if defined(EPIPE) && !defined(_WIN32)
 #define UV__EPIPE UV__ERR(EPIPE)
 #else
 #define UV__EPIPE (-4047)
 #endif
-#if defined(EPROTO)
+#if defined(EPROTO) && !defined(_WIN32)
 #define UV__EPROTO UV__ERR(EPROTO)
 #else
 #define UV__EPROTO (-4046)
 #endif
-#if defined(EPROTONOSUPPORT)
+#if defined(EPROTONOSUPPORT) && !defined(_WIN32)
 #define UV__EPROTONOSUPPORT UV__ERR(EPROTONOSUPPORT)
 #else
 #define UV__EPROTONOSUPPORT (-4045)
 #endif
-#if defined(EPROTOTYPE)
+#if defined(EPROTOTYPE) && !defined(_WIN32)
 #define UV__EPROTOTYPE UV__ERR(EPROTOTYPE)
 #else
 #define UV__EPROTOTYPE (-4044)
 #endif
-#if defined(ERANGE)
+#if defined(ERANGE) && !defined(_WIN32)
 #define UV__ERANGE UV__ERR(ERANGE)
 #else
 #define UV__ERANGE (-4034)
 #endif
-#if defined(EROFS)
+#if defined(EROFS) && !defined(_WIN32)
 #define UV__EROFS UV__ERR(EROFS)
 #else
 #define UV__EROFS (-4043)
 #endif
-#if defined(ESHUTDOWN)
+#if defined(ESHUTDOWN) && !defined(_WIN32)
 #define UV__ESHUTDOWN UV__ERR(ESHUTDOWN)
 #else
 #define UV__ESHUTDOWN (-4042)
 #endif
-#if defined(ESPIPE)
+#if defined(ESPIPE) && !defined(_WIN32)
 #define UV__ESPIPE UV__ERR(ESPIPE)
 #else
 #define UV__ESPIPE (-4041)
 #endif
-#if defined(ESRCH)
+#if defined(ESRCH) && !defined(_WIN32)
 #define UV__ESRCH UV__ERR(ESRCH)
 #else
 #define UV__ESRCH (-4040)
 #endif
-#if defined(ETIMEDOUT)
+#if defined(ETIMEDOUT) && !defined(_WIN32)
 #define UV__ETIMEDOUT UV__ERR(ETIMEDOUT)
 #else
 #define UV__ETIMEDOUT (-4039)
 #endif
-#if defined(ETXTBSY)
+#if defined(ETXTBSY) && !defined(_WIN32)
 #define UV__ETXTBSY UV__ERR(ETXTBSY)
 #else
 #define UV__ETXTBSY (-4038)
 #endif
-#if defined(EXDEV)
+#if defined(EXDEV) && !defined(_WIN32)
 #define UV__EXDEV UV__ERR(EXDEV)
 #else
 #define UV__EXDEV (-4037)
 #endif
 #define UV__UNKNOWN (-4094)
 #define UV__EOF (-4095)
-#if defined(ENXIO)
+#if defined(ENXIO) && !defined(_WIN32)
 #define UV__ENXIO UV__ERR(ENXIO)
 #else
 #define UV__ENXIO (-4033)
 #endif
-#if defined(EMLINK)
+#if defined(EMLINK) && !defined(_WIN32)
 #define UV__EMLINK UV__ERR(EMLINK)
 #else
 #define UV__EMLINK (-4032)
 #endif
-#if defined(EHOSTDOWN)
+#if defined(EHOSTDOWN) && !defined(_WIN32)
 #define UV__EHOSTDOWN UV__ERR(EHOSTDOWN)
 #elif defined(__APPLE__) || defined(__FreeBSD__)
 #define UV__EHOSTDOWN (-64)
 #else
 #define UV__EHOSTDOWN (-4031)
 #endif
-#if defined(EREMOTEIO)
+#if defined(EREMOTEIO) && !defined(_WIN32)
 #define UV__EREMOTEIO UV__ERR(EREMOTEIO)
 #else
 #define UV__EREMOTEIO (-4030)
 #endif
-#if defined(ENOTTY)
+#if defined(ENOTTY) && !defined(_WIN32)
 #define UV__ENOTTY UV__ERR(ENOTTY)
 #else
 #define UV__ENOTTY (-4029)
 #endif
-#if defined(EFTYPE)
+#if defined(EFTYPE) && !defined(_WIN32)
 #define UV__EFTYPE UV__ERR(EFTYPE)
 #else
 #define UV__EFTYPE (-4028)
 #endif
-#if defined(EILSEQ)
+#if defined(EILSEQ) && !defined(_WIN32)
 #define UV__EILSEQ UV__ERR(EILSEQ)
 #else
 #define UV__EILSEQ (-4027)
 #endif
-#if defined(ESOCKTNOSUPPORT)
+#if defined(ESOCKTNOSUPPORT) && !defined(_WIN32)
 #define UV__ESOCKTNOSUPPORT UV__ERR(ESOCKTNOSUPPORT)
 #else
 #define UV__ESOCKTNOSUPPORT (-4025)
 #endif
-#if defined(ENODATA)
+#if defined(ENODATA) && !defined(_WIN32)
 #define UV__ENODATA UV__ERR(ENODATA)
 #elif defined(__FreeBSD__)
 #define UV__ENODATA (-9919)
 #else
 #define UV__ENODATA (-4024)
 #endif
-#if defined(EUNATCH)
+#if defined(EUNATCH) && !defined(_WIN32)
 #define UV__EUNATCH UV__ERR(EUNATCH)
 #else
 #define UV__EUNATCH (-4023)
 #endif
-#if defined(ENOEXEC)
+#if defined(ENOEXEC) && !defined(_WIN32)
 #define UV__ENOEXEC UV__ERR(ENOEXEC)
 #else
 #define UV__ENOEXEC (-4022)

@@ -5,6 +5,58 @@
 
 #include "prelude.h"
 
+#if !defined(_WIN32)
+
+#define UV__TIMER_WORDS 1
+
+#define UV__ASYNC_WORDS 3
+
+#define UV__SIGNAL_WORDS 5
+
+#define UV__PROCESS_WORDS 3
+
+#define UV__UDP_WORDS 4
+
+#define UV__DIR_WORDS 5
+
+#define UV__REQUEST_WORDS 6
+
+#define UV__WRITE_WORDS 13
+
+#define UV__GETADDRINFO_WORDS 9
+
+typedef int uv_os_sock_t;
+
+typedef int uv_os_fd_t;
+
+typedef pid_t uv_pid_t;
+
+typedef uid_t uv_uid_t;
+
+typedef gid_t uv_gid_t;
+
+typedef pthread_cond_t uv_cond_t;
+
+typedef pthread_key_t uv_key_t;
+
+typedef pthread_mutex_t uv_mutex_t;
+
+typedef pthread_once_t uv_once_t;
+
+typedef pthread_rwlock_t uv_rwlock_t;
+
+typedef pthread_t uv_thread_t;
+
+/**
+ * A span of memory, laid out like `struct iovec`.
+ */
+typedef struct uv_buf_t {
+  char *base;
+  size_t len;
+} uv_buf_t;
+
+#endif
+
 #if defined(__linux__)
 
 #define UV_MAXHOSTNAMESIZE 65
@@ -86,6 +138,106 @@ typedef struct uv__io_t {
   int fd;
   int private_spare[2];
 } uv__io_t;
+
+#elif defined(_WIN64)
+
+#define UV_MAXHOSTNAMESIZE 256
+
+#define UV__LOOP_WORDS 47
+
+#define UV__STREAM_WORDS 18
+
+#define UV__TTY_WORDS 8
+
+#define UV__FS_EVENT_WORDS 22
+
+#define UV__TIMER_WORDS 2
+
+#define UV__ASYNC_WORDS 15
+
+#define UV__SIGNAL_WORDS 19
+
+#define UV__PROCESS_WORDS 19
+
+#define UV__UDP_WORDS 39
+
+#define UV__DIR_WORDS 80
+
+#define UV__REQUEST_WORDS 12
+
+#define UV__WRITE_WORDS 5
+
+#define UV__GETADDRINFO_WORDS 10
+
+typedef SOCKET uv_os_sock_t;
+
+typedef HANDLE uv_os_fd_t;
+
+typedef int uv_pid_t;
+
+typedef unsigned char uv_uid_t;
+
+typedef unsigned char uv_gid_t;
+
+typedef HANDLE uv_thread_t;
+
+typedef HANDLE uv_sem_t;
+
+typedef CRITICAL_SECTION uv_mutex_t;
+
+typedef struct uv_cond_t {
+  size_t private_state[8];
+} uv_cond_t;
+
+typedef struct uv_rwlock_t {
+  size_t private_state[10];
+} uv_rwlock_t;
+
+typedef struct uv_barrier_t {
+  size_t private_state[8];
+} uv_barrier_t;
+
+/**
+ * `UV_ONCE_INIT` is all zeros.
+ */
+typedef struct uv_once_t {
+  size_t private_state[2];
+} uv_once_t;
+
+typedef struct uv_key_t {
+  unsigned long tls_index;
+} uv_key_t;
+
+/**
+ * A span of memory, laid out like `WSABUF`.
+ */
+typedef struct uv_buf_t {
+  unsigned long len;
+  char *base;
+} uv_buf_t;
+
+/**
+ * Not part of the API, but libuv's tests read `file.pathw` of a file request.
+ */
+typedef union uv__fs_file {
+  uint16_t *pathw;
+  int fd;
+} uv__fs_file;
+
+typedef struct uv__fs_info {
+  int private_mode;
+  uint16_t *new_pathw;
+  unsigned int private_numbers[3];
+  struct uv_buf_t *bufs;
+  size_t private_state[9];
+} uv__fs_info;
+
+/**
+ * Not part of the API, but libuv's tests read `fs.info.new_pathw` and `fs.info.bufs` of a file request.
+ */
+typedef struct uv__fs_arguments {
+  struct uv__fs_info info;
+} uv__fs_arguments;
 
 #else
 #error "Gyre does not support this system"

@@ -59,7 +59,7 @@ pub type uv_tty_mode_t = c_uint;
 pub type uv_tty_vtermstate_t = c_uint;
 pub type uv_fs_type = c_int;
 
-#[cfg(not(target_os = "freebsd"))]
+#[cfg(all(unix, not(target_os = "freebsd")))]
 pub use libc::pthread_once_t;
 
 /// As in `<sys/_pthreadtypes.h>`. The `libc` crate lacks it.

@@ -5,7 +5,7 @@
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
-use libc::{addrinfo, sockaddr, ssize_t};
+use libc::ssize_t;
 
 use super::*;
 

@@ -143,5 +143,5 @@ pub struct uv_dirent_s {
 pub struct uv_dir_s {
     pub dirents: *mut uv_dirent_t,
     pub nentries: usize,
-    private_state: [usize; 5],
+    private_state: [usize; UV__DIR_WORDS],
 }

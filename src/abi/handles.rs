@@ -33,7 +33,7 @@ pub struct uv_timer_s {
     private_queue: [usize; 3],
     pub timeout: u64,
     pub repeat: u64,
-    private_state: [usize; 1],
+    private_state: [usize; UV__TIMER_WORDS],
 }
 
 /// Runs a callback every iteration, and keeps the loop from sleeping.
@@ -89,7 +89,7 @@ pub struct uv_async_s {
     pub flags: c_uint,
     private_spare: c_uint,
     pub async_cb: uv_async_cb,
-    private_state: [usize; 3],
+    private_state: [usize; UV__ASYNC_WORDS],
 }
 
 /// Watches a descriptor that the caller owns.
@@ -103,7 +103,10 @@ pub struct uv_poll_s {
     pub flags: c_uint,
     private_spare: c_uint,
     pub poll_cb: uv_poll_cb,
+    #[cfg(not(windows))]
     pub io_watcher: uv__io_t,
+    #[cfg(windows)]
+    private_state: [usize; 39],
 }
 
 /// Runs a callback when a signal arrives.
@@ -118,7 +121,7 @@ pub struct uv_signal_s {
     private_spare: c_uint,
     pub signal_cb: uv_signal_cb,
     pub signum: c_int,
-    private_state: [usize; 5],
+    private_state: [usize; UV__SIGNAL_WORDS],
 }
 
 /// A child process.
@@ -133,7 +136,7 @@ pub struct uv_process_s {
     private_spare: c_uint,
     pub exit_cb: uv_exit_cb,
     pub pid: c_int,
-    private_state: [usize; 3],
+    private_state: [usize; UV__PROCESS_WORDS],
 }
 
 /// What TCP, pipe and TTY handles begin with.
@@ -149,8 +152,12 @@ pub struct uv_stream_s {
     pub write_queue_size: usize,
     pub alloc_cb: uv_alloc_cb,
     pub read_cb: uv_read_cb,
+    #[cfg(not(windows))]
     private_requests: [usize; 2],
+    #[cfg(not(windows))]
     pub io_watcher: uv__io_t,
+    #[cfg(windows)]
+    pub reqs_pending: c_uint,
     private_stream: [usize; UV__STREAM_WORDS],
 }
 
@@ -167,12 +174,18 @@ pub struct uv_tcp_s {
     pub write_queue_size: usize,
     pub alloc_cb: uv_alloc_cb,
     pub read_cb: uv_read_cb,
+    #[cfg(not(windows))]
     private_requests: [usize; 2],
+    #[cfg(not(windows))]
     pub io_watcher: uv__io_t,
+    #[cfg(windows)]
+    pub reqs_pending: c_uint,
     private_stream: [usize; UV__STREAM_WORDS],
+    #[cfg(windows)]
+    private_state: [usize; 6],
 }
 
-/// A pipe, FIFO or Unix domain socket.
+/// A pipe, FIFO or Unix domain socket. On Windows, a named pipe.
 #[repr(C)]
 pub struct uv_pipe_s {
     pub data: *mut c_void,
@@ -185,11 +198,18 @@ pub struct uv_pipe_s {
     pub write_queue_size: usize,
     pub alloc_cb: uv_alloc_cb,
     pub read_cb: uv_read_cb,
+    #[cfg(not(windows))]
     private_requests: [usize; 2],
+    #[cfg(not(windows))]
     pub io_watcher: uv__io_t,
+    #[cfg(windows)]
+    pub reqs_pending: c_uint,
     private_stream: [usize; UV__STREAM_WORDS],
     pub ipc: c_int,
+    #[cfg(not(windows))]
     pub pipe_fname: *const c_char,
+    #[cfg(windows)]
+    private_state: [usize; 37],
 }
 
 /// A terminal.
@@ -205,9 +225,15 @@ pub struct uv_tty_s {
     pub write_queue_size: usize,
     pub alloc_cb: uv_alloc_cb,
     pub read_cb: uv_read_cb,
+    #[cfg(not(windows))]
     private_requests: [usize; 2],
+    #[cfg(not(windows))]
     pub io_watcher: uv__io_t,
+    #[cfg(windows)]
+    pub reqs_pending: c_uint,
     private_stream: [usize; UV__STREAM_WORDS],
+    #[cfg(windows)]
+    pub handle: uv_os_fd_t,
     private_state: [usize; UV__TTY_WORDS],
 }
 
@@ -223,10 +249,13 @@ pub struct uv_udp_s {
     private_spare: c_uint,
     pub send_queue_size: usize,
     pub send_queue_count: usize,
+    #[cfg(not(windows))]
     pub alloc_cb: uv_alloc_cb,
+    #[cfg(not(windows))]
     pub recv_cb: uv_udp_recv_cb,
+    #[cfg(not(windows))]
     pub io_watcher: uv__io_t,
-    private_state: [usize; 4],
+    private_state: [usize; UV__UDP_WORDS],
 }
 
 /// Reports changes to a file or directory as the system announces them.

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_long, c_ulong, c_void};
 
-use libc::{sockaddr_in, sockaddr_in6};
+use super::{sockaddr_in, sockaddr_in6};
 
 pub const UV_PRIORITY_LOW: c_int = 19;
 pub const UV_PRIORITY_BELOW_NORMAL: c_int = 10;

@@ -1,18 +1,8 @@
-//! Buffers, descriptors, and the flags of sockets, pipes and terminals.
+//! Descriptors, and the flags of sockets, pipes and terminals.
 
-use std::ffi::{c_char, c_int, c_uint};
+use std::ffi::{c_int, c_uint};
 
 pub type uv_file = c_int;
-pub type uv_os_sock_t = c_int;
-pub type uv_os_fd_t = c_int;
-
-/// A span of memory, laid out like `struct iovec`.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct uv_buf_t {
-    pub base: *mut c_char,
-    pub len: usize,
-}
 
 /// What a poll handle waits for.
 #[repr(C)]

@@ -70,6 +70,9 @@ pub enum RequestType {
     UV_GETADDRINFO,
     UV_GETNAMEINFO,
     UV_RANDOM,
+    /// The numbers up to this one are reserved.
+    #[cfg(windows)]
+    UV__LAST_PRIVATE_REQ = 18,
     UV_REQ_TYPE_MAX,
 }
 

@@ -2,13 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_uint};
 
-use libc::{gid_t, pid_t, uid_t};
-
 use super::*;
-
-pub type uv_pid_t = pid_t;
-pub type uv_uid_t = uid_t;
-pub type uv_gid_t = gid_t;
 
 /// Where one of a child's descriptors comes from. Directions are the child's.
 #[repr(C)]
@@ -26,7 +20,7 @@ pub enum StdioFlags {
 /// An older name for `UV_NONBLOCK_PIPE`.
 pub const UV_OVERLAPPED_PIPE: StdioFlags = UV_NONBLOCK_PIPE;
 
-/// Flags for `uv_spawn`. The Windows ones have no effect.
+/// Flags for `uv_spawn`. The Windows ones have no effect elsewhere.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum uv_process_flags {

@@ -1,9 +1,11 @@
 //! Requests as C sees them: libuv's public fields, then padding to libuv's size.
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_ulong, c_void};
 use std::mem::ManuallyDrop;
 
-use libc::{addrinfo, mode_t, ssize_t};
+#[cfg(not(windows))]
+use libc::mode_t;
+use libc::ssize_t;
 
 use super::*;
 
@@ -12,7 +14,7 @@ use super::*;
 pub struct uv_req_s {
     pub data: *mut c_void,
     pub r#type: uv_req_type,
-    private_request: [usize; 6],
+    private_request: [usize; UV__REQUEST_WORDS],
 }
 
 /// Connects a stream.
@@ -20,9 +22,10 @@ pub struct uv_req_s {
 pub struct uv_connect_s {
     pub data: *mut c_void,
     pub r#type: uv_req_type,
-    private_request: [usize; 6],
+    private_request: [usize; UV__REQUEST_WORDS],
     pub cb: uv_connect_cb,
     pub handle: *mut uv_stream_t,
+    #[cfg(not(windows))]
     private_state: [usize; 2],
 }
 
@@ -31,11 +34,11 @@ pub struct uv_connect_s {
 pub struct uv_write_s {
     pub data: *mut c_void,
     pub r#type: uv_req_type,
-    private_request: [usize; 6],
+    private_request: [usize; UV__REQUEST_WORDS],
     pub cb: uv_write_cb,
     pub send_handle: *mut uv_stream_t,
     pub handle: *mut uv_stream_t,
-    private_state: [usize; 13],
+    private_state: [usize; UV__WRITE_WORDS],
 }
 
 /// Ends the writing side of a stream.
@@ -43,7 +46,7 @@ pub struct uv_write_s {
 pub struct uv_shutdown_s {
     pub data: *mut c_void,
     pub r#type: uv_req_type,
-    private_request: [usize; 6],
+    private_request: [usize; UV__REQUEST_WORDS],
     pub handle: *mut uv_stream_t,
     pub cb: uv_shutdown_cb,
 }
@@ -53,9 +56,10 @@ pub struct uv_shutdown_s {
 pub struct uv_udp_send_s {
     pub data: *mut c_void,
     pub r#type: uv_req_type,
-    private_request: [usize; 6],
+    private_request: [usize; UV__REQUEST_WORDS],
     pub handle: *mut uv_udp_t,
     pub cb: uv_udp_send_cb,
+    #[cfg(not(windows))]
     private_state: [usize; 30],
 }
 
@@ -64,7 +68,7 @@ pub struct uv_udp_send_s {
 pub struct uv_fs_s {
     pub data: *mut c_void,
     pub r#type: uv_req_type,
-    private_request: [usize; 6],
+    private_request: [usize; UV__REQUEST_WORDS],
     pub fs_type: uv_fs_type,
     pub r#loop: *mut uv_loop_t,
     pub cb: uv_fs_cb,
@@ -72,13 +76,30 @@ pub struct uv_fs_s {
     pub ptr: *mut c_void,
     pub path: *const c_char,
     pub statbuf: uv_stat_t,
+    #[cfg(not(windows))]
     pub new_path: *const c_char,
+    #[cfg(not(windows))]
     pub file: uv_file,
+    #[cfg(not(windows))]
     pub flags: c_int,
+    #[cfg(not(windows))]
     pub mode: mode_t,
+    #[cfg(not(windows))]
     pub nbufs: c_uint,
+    #[cfg(not(windows))]
     pub bufs: *mut uv_buf_t,
+    #[cfg(not(windows))]
     private_state: [usize; 17],
+    #[cfg(windows)]
+    private_state: [usize; 5],
+    #[cfg(windows)]
+    pub flags: c_int,
+    #[cfg(windows)]
+    pub sys_errno_: c_ulong,
+    #[cfg(windows)]
+    pub file: uv__fs_file,
+    #[cfg(windows)]
+    pub fs: uv__fs_arguments,
 }
 
 /// Runs a function on the thread pool.
@@ -86,7 +107,7 @@ pub struct uv_fs_s {
 pub struct uv_work_s {
     pub data: *mut c_void,
     pub r#type: uv_req_type,
-    private_request: [usize; 6],
+    private_request: [usize; UV__REQUEST_WORDS],
     pub r#loop: *mut uv_loop_t,
     pub work_cb: uv_work_cb,
     pub after_work_cb: uv_after_work_cb,
@@ -98,9 +119,9 @@ pub struct uv_work_s {
 pub struct uv_getaddrinfo_s {
     pub data: *mut c_void,
     pub r#type: uv_req_type,
-    private_request: [usize; 6],
+    private_request: [usize; UV__REQUEST_WORDS],
     pub r#loop: *mut uv_loop_t,
-    private_lookup: [usize; 9],
+    private_lookup: [usize; UV__GETADDRINFO_WORDS],
     pub addrinfo: *mut addrinfo,
     private_state: [usize; 1],
 }
@@ -110,7 +131,7 @@ pub struct uv_getaddrinfo_s {
 pub struct uv_getnameinfo_s {
     pub data: *mut c_void,
     pub r#type: uv_req_type,
-    private_request: [usize; 6],
+    private_request: [usize; UV__REQUEST_WORDS],
     pub r#loop: *mut uv_loop_t,
     private_lookup: [usize; 22],
     pub flags: c_int,
@@ -124,7 +145,7 @@ pub struct uv_getnameinfo_s {
 pub struct uv_random_s {
     pub data: *mut c_void,
     pub r#type: uv_req_type,
-    private_request: [usize; 6],
+    private_request: [usize; UV__REQUEST_WORDS],
     pub r#loop: *mut uv_loop_t,
     private_state: [usize; 9],
 }

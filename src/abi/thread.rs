@@ -1,17 +1,6 @@
-//! Threads and locks, which are the C library's own types. Barriers and semaphores are in `os/`.
+//! How threads are started. The types of threads and locks are in `os/`.
 
 use std::ffi::{c_int, c_uint};
-
-use libc::{pthread_cond_t, pthread_key_t, pthread_mutex_t, pthread_rwlock_t, pthread_t};
-
-use super::pthread_once_t;
-
-pub type uv_cond_t = pthread_cond_t;
-pub type uv_key_t = pthread_key_t;
-pub type uv_mutex_t = pthread_mutex_t;
-pub type uv_once_t = pthread_once_t;
-pub type uv_rwlock_t = pthread_rwlock_t;
-pub type uv_thread_t = pthread_t;
 
 pub const UV_THREAD_PRIORITY_HIGHEST: c_int = 2;
 pub const UV_THREAD_PRIORITY_ABOVE_NORMAL: c_int = 1;

@@ -21,7 +21,7 @@ layout!(uv_shutdown_t => Shutdown { handle: stream, cb: on_shut_down });
 /// A buffer that describes `len` bytes at `base`.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_buf_init(base: *mut c_char, len: c_uint) -> uv_buf_t {
-    uv_buf_t { base, len: len as usize }
+    uv_buf_t { base, len: len as _ }
 }
 
 /// Starts listening. `cb` announces each connection, to be taken with `uv_accept`.

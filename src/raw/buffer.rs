@@ -7,11 +7,15 @@ use std::slice;
 use super::alloc::try_vec;
 use crate::abi::{Result, uv_buf_t};
 
-/// A span that the caller keeps valid while the library holds it. Laid out like `struct iovec`.
+/// A span that the caller keeps valid while the library holds it. Laid out like `struct iovec`, or `WSABUF`
+/// on Windows.
 #[repr(C)]
 #[derive(Clone)]
 pub struct Buffer {
+    #[cfg(windows)]
+    len: Cell<u32>,
     base: Cell<*mut u8>,
+    #[cfg(unix)]
     len: Cell<usize>,
 }
 
@@ -43,7 +47,7 @@ impl Buffer {
     }
 
     pub fn len(&self) -> usize {
-        self.len.get()
+        self.len.get() as _
     }
 
     /// Whether nothing can be read into it, which is how an `alloc_cb` declines.
@@ -56,7 +60,7 @@ impl Buffer {
         let offset = offset.min(self.len());
         Self {
             base: Cell::new(self.base().wrapping_add(offset)),
-            len: Cell::new(len.min(self.len() - offset)),
+            len: Cell::new(len.min(self.len() - offset) as _),
         }
     }
 
@@ -65,7 +69,8 @@ impl Buffer {
     }
 }
 
-const INLINE: usize = 4;
+/// As many as `uv_write_t` has room for.
+const INLINE: usize = if cfg!(windows) { 2 } else { 4 };
 
 /// A request's copy of the caller's array of buffers, used up from the front.
 ///
@@ -114,7 +119,7 @@ impl BufferList {
         for buffer in self.remaining() {
             if bytes < buffer.len() {
                 buffer.base.set(buffer.base().wrapping_add(bytes));
-                buffer.len.set(buffer.len() - bytes);
+                buffer.len.set((buffer.len() - bytes) as _);
                 return;
             }
             bytes -= buffer.len();

@@ -22,11 +22,15 @@ const ALIASES: &str = "src/abi/aliases.rs";
 const VERSION: &str = "src/abi/version.rs";
 
 /// The macro that a system's C compilers define, and the part of the interface that is that system's own.
-const SYSTEMS: [(&str, &str); 3] = [
+const SYSTEMS: [(&str, &str); 4] = [
     ("__linux__", "src/abi/os/linux.rs"),
     ("__APPLE__", "src/abi/os/darwin.rs"),
     ("__FreeBSD__", "src/abi/os/freebsd.rs"),
+    ("_WIN64", "src/abi/os/windows.rs"),
 ];
+
+/// What all of those but Windows have in common.
+const UNIX: &str = "src/abi/os/unix.rs";
 
 /// Numbers that a system's `<errno.h>` hides in some dialects of C: the name, the systems and the number.
 const HIDDEN_ERRNOS: [(&str, &str, i32); 2] = [
@@ -39,7 +43,7 @@ const BY_HAND: &str = "#ifdef __cplusplus
 extern \"C\"
 #endif
 /** Sets an option. `UV_LOOP_BLOCK_SIGNAL` takes the signal, which must be SIGPROF. */
-int uv_loop_configure(uv_loop_t *loop, uv_loop_option option, ...);
+UV_EXTERN int uv_loop_configure(uv_loop_t *loop, uv_loop_option option, ...);
 
 #ifdef __cplusplus
 extern \"C++\" inline int uv_tty_set_mode(uv_tty_t *tty, int mode) {
@@ -85,7 +89,12 @@ fn each_system(config: &Config) -> Result<String> {
         let declarations = generate(config.clone(), &[source.into()], &[], None)?;
         branches.push(format!("if defined({system})\n\n{}\n\n", declarations.trim()));
     }
-    Ok(format!("#{}#else\n#error \"Gyre does not support this system\"\n#endif\n", branches.join("#el")))
+    let unix = generate(config, &[UNIX.into()], &[], None)?;
+    Ok(format!(
+        "#if !defined(_WIN32)\n\n{}\n\n#endif\n\n#{}#else\n#error \"Gyre does not support this system\"\n#endif\n",
+        unix.trim(),
+        branches.join("#el")
+    ))
 }
 
 fn generate(
@@ -112,7 +121,25 @@ fn generate(
     }
     let mut text = Vec::new();
     builder.with_config(config).generate()?.write(&mut text);
-    Ok(String::from_utf8(text)?)
+    Ok(tidy_conditions(&String::from_utf8(text)?))
+}
+
+/// cbindgen gives each conditional field an `#if` of its own, and leaves its semicolon outside, where ISO C
+/// forbids one with no field. This moves the semicolon in, and joins neighbours with the same condition.
+fn tidy_conditions(header: &str) -> String {
+    let header = header.replace("\n#endif\n  ;", ";\n#endif");
+    let (mut lines, mut condition) = (Vec::new(), "");
+    for line in header.lines() {
+        if line == condition && lines.last() == Some(&"#endif") {
+            lines.pop();
+            continue;
+        }
+        if line.starts_with("#if") {
+            condition = line;
+        }
+        lines.push(line);
+    }
+    lines.join("\n") + "\n"
 }
 
 fn sources(directories: &[&str]) -> Result<Vec<PathBuf>> {
@@ -150,7 +177,7 @@ fn error_macros() -> String {
             text += &define(error.own_number);
             continue;
         }
-        text += &format!("#if defined({name})\n#define UV__{name} UV__ERR({name})\n");
+        text += &format!("#if defined({name}) && !defined(_WIN32)\n#define UV__{name} UV__ERR({name})\n");
         for (_, systems, number) in HIDDEN_ERRNOS.into_iter().filter(|hidden| hidden.0 == name) {
             text += &format!("#elif {systems}\n{}", define(number));
         }
@@ -174,19 +201,34 @@ fn error_enum() -> String {
 
 /// The macros with which programs declare structs that begin as a request, a handle or a stream does.
 fn field_macros(header: &str) -> Result<String> {
-    let (request, handle) = (fields(header, "uv_req_s")?, fields(header, "uv_handle_s")?);
-    let stream = fields(header, "uv_stream_s")?;
+    let (windows, unix) = (field_macros_for(header, true)?, field_macros_for(header, false)?);
+    Ok(format!("#if defined(_WIN32)\n\n{windows}#else\n\n{unix}#endif\n\n"))
+}
+
+fn field_macros_for(header: &str, windows: bool) -> Result<String> {
+    let (request, handle) = (fields(header, "uv_req_s", windows)?, fields(header, "uv_handle_s", windows)?);
+    let stream = fields(header, "uv_stream_s", windows)?;
     let stream = stream.strip_prefix(&handle[..]).ok_or("uv_stream_s does not begin as uv_handle_s does")?;
     Ok([("REQ", &request[..]), ("HANDLE", &handle), ("STREAM", stream)]
         .map(|(kind, fields)| format!("#define UV_{kind}_FIELDS \\\n{}\n\n", fields.join(" \\\n")))
         .concat())
 }
 
-/// The lines that declare a struct's fields, without their comments.
-fn fields<'a>(header: &'a str, name: &str) -> Result<Vec<&'a str>> {
+/// The lines that declare a struct's fields on Windows or on Unix, without their comments.
+fn fields<'a>(header: &'a str, name: &str, windows: bool) -> Result<Vec<&'a str>> {
     let (_, rest) = header.split_once(&format!("struct {name} {{\n")).ok_or(format!("{name} is missing"))?;
     let body = rest.lines().take_while(|line| !line.starts_with('}'));
-    Ok(body.filter(|line| !line.trim_start().starts_with(['/', '*'])).collect())
+    let (mut fields, mut applies) = (Vec::new(), true);
+    for line in body.filter(|line| !line.trim_start().starts_with(['/', '*'])) {
+        match line {
+            "#if defined(_WIN32)" => applies = windows,
+            "#if !defined(_WIN32)" => applies = !windows,
+            "#endif" => applies = true,
+            _ if applies => fields.push(line),
+            _ => {}
+        }
+    }
+    Ok(fields)
 }
 
 #[cfg(test)]
