@@ -5,8 +5,6 @@
 
 #include "child.h"
 
-#define WITH(array) .stdio = array, .stdio_count = COUNT(array)
-
 static const uv_stdio_container_t ignore = {UV_IGNORE, {0}};
 static struct child child;
 static uv_pipe_t stream;

@@ -2,12 +2,15 @@
 #ifndef CHILD_H
 #define CHILD_H
 
+#ifndef _WIN32
 #include <sys/wait.h>
+#endif
 
 #include "test.h"
 
 #define OPTIONS(...) ((uv_process_options_t){__VA_ARGS__})
 #define ARGS(...) ((char*[]){__VA_ARGS__, NULL})
+#define WITH(array) .stdio = array, .stdio_count = COUNT(array)
 #define SHELL(script) ARGS("/bin/sh", "-c", script)
 #define SELF(helper) ARGS((char*) test_program(), "--helper", helper)
 
@@ -98,6 +101,7 @@ static inline const char* output_of(uv_process_options_t options) {
   return child.output;
 }
 
+#ifndef _WIN32
 /* Reaps a child of fork() and returns its wait status. */
 static inline int wait_status(pid_t pid) {
   int status;
@@ -110,5 +114,6 @@ static inline void await_zombie(pid_t pid) {
   siginfo_t info;
   OK(waitid(P_PID, pid, &info, WEXITED | WNOWAIT));
 }
+#endif
 
 #endif
