@@ -7,7 +7,7 @@ use std::ptr::{null, null_mut};
 use libc::addrinfo;
 
 use crate::abi::{Error, RequestType, Result, uv_getaddrinfo_cb, uv_getnameinfo_cb};
-use crate::engine::{Loop, PoolRequest, Request};
+use crate::engine::{Gap, Loop, PoolRequest, Request};
 use crate::pool::JobKind;
 use crate::raw::alloc::try_c_string;
 use crate::raw::{Ptr, Vacant, embeds};
@@ -38,10 +38,14 @@ impl Query {
 #[repr(C)]
 pub struct AddressLookup {
     request: Request,
+    _gap: Gap,
     pub event_loop: Option<Ptr<Loop>>,
     on_done: uv_getaddrinfo_cb,
     query: Cell<Query>,
     outcome: Cell<Result<()>>,
+    /// Puts what follows where C expects it.
+    #[cfg(windows)]
+    padding: usize,
     pub found: Cell<*mut addrinfo>,
 }
 
@@ -56,10 +60,13 @@ impl AddressLookup {
     ) -> Result<()> {
         let this = place.fill(Self {
             request: Request::new(RequestType::UV_GETADDRINFO),
+            _gap: Gap::default(),
             event_loop,
             on_done,
             query: Cell::new(query),
             outcome: Cell::new(Ok(())),
+            #[cfg(windows)]
+            padding: 0,
             found: Cell::new(null_mut()),
         });
         if on_done.is_none() {
@@ -95,6 +102,7 @@ impl PoolRequest for AddressLookup {
 #[repr(C)]
 pub struct NameLookup {
     request: Request,
+    _gap: Gap,
     pub event_loop: Option<Ptr<Loop>>,
     on_done: uv_getnameinfo_cb,
     address: SocketAddress,
@@ -119,6 +127,7 @@ impl NameLookup {
     ) -> Result<()> {
         let this = place.fill(Self {
             request: Request::new(RequestType::UV_GETNAMEINFO),
+            _gap: Gap::default(),
             event_loop,
             on_done,
             address,

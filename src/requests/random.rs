@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ffi::{c_int, c_uint};
 
 use crate::abi::{Error, RequestType, Result, uv_random_cb};
-use crate::engine::{Loop, PoolRequest, Request};
+use crate::engine::{Gap, Loop, PoolRequest, Request};
 use crate::pool::JobKind;
 use crate::raw::{Buffer, Ptr, Vacant, embeds};
 use crate::sys;
@@ -12,6 +12,7 @@ use crate::sys;
 #[repr(C)]
 pub struct Random {
     request: Request,
+    _gap: Gap,
     pub event_loop: Ptr<Loop>,
     buffer: Buffer,
     on_filled: uv_random_cb,

@@ -1,13 +1,14 @@
 //! The program's own functions, run on the pool.
 
 use crate::abi::{Error, RequestType, Result, uv_after_work_cb, uv_work_cb};
-use crate::engine::{Loop, PoolRequest, Request};
+use crate::engine::{Gap, Loop, PoolRequest, Request};
 use crate::pool::JobKind;
 use crate::raw::{Ptr, Vacant, embeds};
 
 #[repr(C)]
 pub struct Work {
     request: Request,
+    _gap: Gap,
     pub event_loop: Ptr<Loop>,
     pub work: uv_work_cb,
     pub after_work: uv_after_work_cb,
@@ -25,6 +26,7 @@ impl Work {
         work.ok_or(Error::EINVAL)?;
         event_loop.submit(place.fill(Self {
             request: Request::new(RequestType::UV_WORK),
+            _gap: Gap::default(),
             event_loop,
             work,
             after_work,
