@@ -2839,14 +2839,14 @@ UV_EXTERN int uv_tty_reset_mode(void);
 UV_EXTERN int uv_tty_get_winsize(uv_tty_t *tty, int *width, int *height);
 
 /**
- * Has no effect outside Windows.
+ * Chooses whether the Windows console or the library interprets escape sequences. Has no effect elsewhere.
  */
-UV_EXTERN void uv_tty_set_vterm_state(uv_tty_vtermstate_t _state);
+UV_EXTERN void uv_tty_set_vterm_state(uv_tty_vtermstate_t state);
 
 /**
- * `UV_ENOTSUP` outside Windows.
+ * Whether the Windows console interprets escape sequences. `UV_ENOTSUP` elsewhere.
  */
-UV_EXTERN int uv_tty_get_vterm_state(uv_tty_vtermstate_t *_state);
+UV_EXTERN int uv_tty_get_vterm_state(uv_tty_vtermstate_t *state);
 
 /**
  * The kind of handle that suits `fd`, `UV_FILE`, or `UV_UNKNOWN_HANDLE`.

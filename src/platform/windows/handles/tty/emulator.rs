@@ -67,7 +67,7 @@ impl Emulator {
     }
 
     fn control(&mut self, page: &Page, control: &Control) -> Outcome<()> {
-        let count = |index| i32::from(control.argument(index).unwrap_or(1).max(1));
+        let count = |index| i32::from(control.argument(index).unwrap_or(1));
         let (column, row, choice) = (page.column, page.row, control.argument(0));
         match (control.private_marker, control.intermediate, control.command) {
             (None, None, 'A') => page.move_to(column, row - count(0)),

@@ -1,6 +1,7 @@
 //! Turns key events into the bytes that a Unix terminal would send.
 //!
-//! Special keys give the Linux console's sequences, and with Shift or Ctrl they give xterm's. Alt puts ESC first.
+//! The sequences are libuv's: the Linux console's for a key alone, and with Shift or Ctrl xterm's for cursor keys
+//! and rxvt's for function keys. Alt puts ESC first.
 
 use windows_sys::Win32::System::Console::*;
 use windows_sys::Win32::UI::Input::KeyboardAndMouse::*;
@@ -43,18 +44,33 @@ impl Key {
             VK_END | VK_NUMPAD1 => (4, '~'),
             VK_PRIOR | VK_NUMPAD9 => (5, '~'),
             VK_NEXT | VK_NUMPAD3 => (6, '~'),
-            VK_F1..=VK_F5 => (11 + self.code - VK_F1, '~'),
-            VK_F6..=VK_F10 => (17 + self.code - VK_F6, '~'),
-            VK_F11..=VK_F12 => (23 + self.code - VK_F11, '~'),
+            VK_F1..=VK_F12 => return Some(self.function_key_sequence()),
             _ => return None,
         };
         let modifier = 1 + u8::from(self.has(SHIFT_PRESSED)) + 4 * u8::from(self.has(CTRL));
-        Some(match (modifier, self.code, last) {
-            (1, VK_F1..=VK_F5, _) => format!("[{}", char::from(b'A' + (self.code - VK_F1) as u8)),
-            (1, _, '~') => format!("{number}~"),
-            (1, _, _) => last.into(),
+        Some(match (modifier, last) {
+            (1, '~') => format!("{number}~"),
+            (1, _) => last.into(),
             _ => format!("{number};{modifier}{last}"),
         })
+    }
+
+    fn function_key_sequence(self) -> String {
+        /// For F1 to F20. Shift turns the first ten into the second ten.
+        const NUMBERS: [u8; 20] =
+            [11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24, 25, 26, 28, 29, 31, 32, 33, 34];
+
+        let index = usize::from(self.code - VK_F1);
+        let (index, last) = match (self.has(SHIFT_PRESSED), self.has(CTRL)) {
+            (false, false) if index < 5 => return format!("[{}", char::from(b'A' + index as u8)),
+            (false, false) => (index, '~'),
+            (false, true) => (index, '^'),
+            (true, false) if index < 10 => (index + 10, '~'),
+            (true, true) if index < 10 => (index + 10, '^'),
+            (true, false) => (index, '$'),
+            (true, true) => (index, '@'),
+        };
+        format!("{}{last}", NUMBERS[index])
     }
 }
 
