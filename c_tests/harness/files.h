@@ -35,6 +35,10 @@ static inline const char* file_text(const char* path) {
   return text;
 }
 
+#ifdef _WIN32
+#define lstat stat
+#endif
+
 static inline struct stat link_status(const char* path) {
   struct stat status;
   OK(lstat(path, &status));

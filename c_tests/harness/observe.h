@@ -4,7 +4,10 @@
 
 #include <dirent.h>
 #include <limits.h>
+
+#ifndef _WIN32
 #include <sys/wait.h>
+#endif
 
 #if defined(__APPLE__)
 #include <libproc.h>
@@ -88,8 +91,11 @@ static inline int descriptor_count(void) {
   return count;
 }
 
+#elif defined(_WIN32)
+#include "observe_windows.h"
 #endif
 
+#ifndef _WIN32
 /* Runs `body` in a fork, which must reach its end or exit with 0. */
 static inline void run_forked(void (*body)(void)) {
   int status;
@@ -103,5 +109,6 @@ static inline void run_forked(void (*body)(void)) {
   EQ(waitpid(child, &status, 0), child);
   OK(status);
 }
+#endif
 
 #endif

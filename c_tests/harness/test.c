@@ -1,17 +1,21 @@
 #include "test.h"
 
-#include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
-#include <sys/wait.h>
 
 #include "observe.h"
 
 enum { MAX_TESTS = 256, SKIPPED = 77 };
 
-/* Null when the program runs on libuv. */
-extern const char* gyre_version(void) __attribute__((weak));
+static void run_body(const char* name);
+
+/* Each has set_up_process(), is_gyre() and run_isolated(). */
+#ifdef _WIN32
+#include "isolate_windows.h"
+#else
+#include "isolate_unix.h"
+#endif
 
 static struct test {
   const char* name;
@@ -47,6 +51,7 @@ void test_fail(const char* file, int line, const char* format, ...) {
   fprintf(stderr, "%s:%d: ", file, line);
   vfprintf(stderr, format, arguments);
   fputc('\n', stderr);
+  fflush(stderr);
   va_end(arguments);
   _exit(1);
 }
@@ -95,7 +100,10 @@ static void close_if_open(uv_handle_t* handle, void* unused) {
   if (!uv_is_closing(handle)) uv_close(handle, NULL);
 }
 
-static void run_body(const struct test* test) {
+static void run_body(const char* name) {
+  const struct test* test = tests;
+  while (test < tests + test_count && strcmp(test->name, name) != 0) test++;
+  CHECK(test < tests + test_count);
   int descriptors = descriptor_count();
   alarm(TEST_WATCHDOG_SECONDS);
   test->body();
@@ -105,30 +113,7 @@ static void run_body(const struct test* test) {
     OK(uv_loop_close(default_loop));
   }
   /* libuv keeps descriptors of its own for the life of the process. */
-  if (gyre_version != NULL) EQ(descriptor_count(), descriptors);
-}
-
-static int remove_entry(const char* path, const struct stat* info, int kind, struct FTW* walk) {
-  (void) info, (void) kind, (void) walk;
-  return remove(path);
-}
-
-/* Returns the wait status of the test's process. */
-static int run_isolated(const struct test* test) {
-  char scratch[] = "/tmp/gyre-test-XXXXXX";
-  int status;
-  CHECK(mkdtemp(scratch) != NULL);
-  fflush(stdout);
-  pid_t child = fork();
-  CHECK(child >= 0);
-  if (child == 0) {
-    OK(chdir(scratch));
-    run_body(test);
-    exit(0);
-  }
-  EQ(waitpid(child, &status, 0), child);
-  nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-  return status;
+  if (is_gyre()) EQ(descriptor_count(), descriptors);
 }
 
 static int is_selected(const char* name) {
@@ -150,26 +135,28 @@ int main(int argc, char** argv) {
   test_argc = argc;
   test_argv = argv;
   find_program(program);
+  set_up_process();
   if (argc >= 3 && strcmp(argv[1], "--helper") == 0) return run_helper(argv[2]);
 
   for (const struct test* test = tests; test < tests + test_count; test++) {
     if (!is_selected(test->name)) continue;
-    if (test->difference != NULL && gyre_version == NULL) {
+    if (test->difference != NULL && !is_gyre()) {
       printf("skip %s: %s\n", test->name, test->difference);
       skipped++;
       continue;
     }
-    int status = run_isolated(test);
+    const char* ending = "see above";
+    int status = run_isolated(test->name, &ending);
     if (status == 0) {
       passed++;
-    } else if (WIFEXITED(status) && WEXITSTATUS(status) == SKIPPED) {
+    } else if (status == SKIPPED) {
       printf("skip %s\n", test->name);
       skipped++;
     } else {
-      printf("FAIL %s: %s\n", test->name, WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "see above");
+      printf("FAIL %s: %s\n", test->name, ending);
       failed++;
     }
   }
-  printf("%s: %d passed, %d failed, %d skipped\n", strrchr(program, '/') + 1, passed, failed, skipped);
+  printf("%s: %d passed, %d failed, %d skipped\n", strrchr(program, PATH_SEPARATOR) + 1, passed, failed, skipped);
   return failed > 0 || passed + skipped == 0;
 }

@@ -18,14 +18,20 @@
 #include <unistd.h>
 #include <uv.h>
 
-#ifdef __linux__
+#if defined(__linux__)
 #include "musl.h"
+#elif defined(_WIN32)
+#include "mingw.h"
 #else
 #include "systems.h"
 #endif
 
 #ifdef __cplusplus
 extern "C" {
+#endif
+
+#ifndef TEST_PRINTF
+#define TEST_PRINTF printf
 #endif
 
 enum { TEST_WATCHDOG_SECONDS = 60 };
@@ -90,8 +96,8 @@ void test_register(const char* name, void (*body)(void), const char* difference)
 void test_register_helper(const char* name, int (*body)(void));
 void test_equal(const char* file, int line, const char* what, int64_t got, int64_t want);
 void test_equal_text(const char* file, int line, const char* what, const char* got, const char* want);
-__attribute__((noreturn, format(printf, 3, 4))) void test_fail(const char* file, int line,
-                                                               const char* format, ...);
+__attribute__((noreturn, format(TEST_PRINTF, 3, 4))) void test_fail(const char* file, int line,
+                                                                    const char* format, ...);
 
 #ifdef __cplusplus
 }
