@@ -119,7 +119,7 @@ impl Ptr<Stream> {
 
     #[inline]
     fn ensure_writable(self, passed: Option<Ptr<Handle>>) -> Result<()> {
-        self.transport.os_handle()?;
+        self.transport.os_handle().or(Err(SystemTransport::WRITE_WITHOUT_HANDLE))?;
         if !self.handle.has(Flags::WRITABLE) {
             return Err(Error::EPIPE);
         }

@@ -19,15 +19,10 @@ pub const FAMILY_BITS: c_uint = 0xff;
 pub const IPV6_ONLY: c_uint = UV_UDP_IPV6ONLY as c_uint;
 pub const REUSE_ADDRESS: c_uint = UV_UDP_REUSEADDR as c_uint;
 pub const REUSE_PORT: c_uint = UV_UDP_REUSEPORT as c_uint;
-pub const ERROR_QUEUE: c_uint = UV_UDP_LINUX_RECVERR as c_uint;
 pub const RECVMMSG: c_uint = UV_UDP_RECVMMSG as c_uint;
 
 pub fn allow_only(allowed: c_uint, flags: c_uint) -> Result<()> {
     if flags & !allowed == 0 { Ok(()) } else { Err(Error::EINVAL) }
-}
-
-pub fn check_bind_flags(flags: c_uint, is_ipv6: bool) -> Result<()> {
-    allow_only(REUSE_ADDRESS | REUSE_PORT | ERROR_QUEUE | if is_ipv6 { IPV6_ONLY } else { 0 }, flags)
 }
 
 /// A datagram has a destination exactly if its handle is not connected.

@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use crate::abi::{Result, uv_connection_cb, uv_os_fd_t};
+use crate::abi::{Error, Result, uv_connection_cb, uv_os_fd_t};
 use crate::engine::Handle;
 use crate::handles::stream::{Stream, Write};
 use crate::raw::{Buffer, Ptr};
@@ -12,6 +12,9 @@ use crate::raw::{Buffer, Ptr};
 /// The transport answers from the loop, through [`Ptr<Stream>`]'s `connected`, `announce_connection`,
 /// `read_with`, `finish_write` and `settle`.
 pub trait Transport {
+    /// What libuv answers to a write on a stream that is not open.
+    const WRITE_WITHOUT_HANDLE: Error = Error::EBADF;
+
     /// `EBADF` if it has none.
     fn os_handle(&self) -> Result<uv_os_fd_t>;
 

@@ -85,6 +85,8 @@ impl Default for Channel {
 }
 
 impl Transport for Channel {
+    const WRITE_WITHOUT_HANDLE: Error = Error::EPIPE;
+
     fn os_handle(&self) -> Result<uv_os_fd_t> {
         let stream = Ptr::to(self).owner::<Stream>();
         on_device!(stream.os_handle())

@@ -25,6 +25,8 @@ use crate::sys::{self, datagram};
 const RECEIVES_BATCHES: Flags = Flags::private(1);
 const BOUND_TO_IPV6: Flags = Flags::private(2);
 
+const ERROR_QUEUE: c_uint = UV_UDP_LINUX_RECVERR as c_uint;
+
 /// BIND copies `flags` from one handle to another, so they describe only the socket.
 #[repr(C)]
 pub struct Udp {
@@ -87,7 +89,7 @@ impl UdpHandle for Ptr<Udp> {
 
     fn bind(self, address: &SocketAddress, flags: c_uint) -> Result<()> {
         let is_ipv6 = address.family() == AF_INET6;
-        check_bind_flags(flags, is_ipv6)?;
+        allow_only(REUSE_ADDRESS | REUSE_PORT | ERROR_QUEUE | if is_ipv6 { IPV6_ONLY } else { 0 }, flags)?;
         let fd = self.ensure_socket(address.family())?;
         if flags & ERROR_QUEUE != 0 {
             datagram::enable_error_queue(fd, address.family())?;

@@ -4,9 +4,9 @@ use std::array;
 use std::ffi::c_uint;
 use std::os::fd::RawFd;
 
-use super::{RECEIVES_BATCHES, Udp};
+use super::{ERROR_QUEUE, RECEIVES_BATCHES, Udp};
 use crate::abi::*;
-use crate::handles::udp::{DATAGRAMS_PER_TURN, ERROR_QUEUE, LARGEST_DATAGRAM};
+use crate::handles::udp::{DATAGRAMS_PER_TURN, LARGEST_DATAGRAM};
 use crate::platform::UdpReceiver;
 use crate::platform::unix::poller::Ready;
 use crate::raw::{Buffer, Ptr};

@@ -176,7 +176,7 @@ impl TcpHandle for Ptr<Tcp> {
         if self.part::<Stream>().is_shutting_down() {
             return Err(Error::EINVAL);
         }
-        set_option(self.socket()?, SOL_SOCKET, SO_LINGER, LINGER { l_onoff: 1, l_linger: 0 })?;
+        set_option(self.socket.get(), SOL_SOCKET, SO_LINGER, LINGER { l_onoff: 1, l_linger: 0 })?;
         self.part::<Handle>().close(on_closed);
         Ok(())
     }

@@ -70,7 +70,7 @@ impl UdpHandle for Ptr<Udp> {
     }
 
     fn open(self, socket: uv_os_sock_t, flags: c_uint) -> Result<()> {
-        allow_only(REUSE_ADDRESS | REUSE_PORT, flags)?;
+        allow_only(REUSE_ADDRESS, flags)?;
         self.handle.ensure_open()?;
         let family = socket::describe(socket)?.iAddressFamily;
         if self.socket().is_ok() {
@@ -82,10 +82,16 @@ impl UdpHandle for Ptr<Udp> {
         Ok(())
     }
 
+    /// On Windows, libuv ignores unknown flags, and a second call.
     fn bind(self, address: &SocketAddress, flags: c_uint) -> Result<()> {
         let is_ipv6 = address.family() == c_int::from(AF_INET6);
-        check_bind_flags(flags, is_ipv6)?;
+        if flags & IPV6_ONLY != 0 && !is_ipv6 {
+            return Err(Error::EINVAL);
+        }
         let socket = self.ensure_socket(address.family())?;
+        if self.handle.has(Flags::BOUND) {
+            return Ok(());
+        }
         share_port(socket, flags)?;
         if is_ipv6 {
             // It is on by default. Setting it fails on a machine without IPv4, where there is nothing to choose.

@@ -23,7 +23,10 @@ impl UdpOptions for Ptr<Udp> {
     }
 
     fn set_multicast_ttl(self, ttl: c_int) -> Result<()> {
-        check_byte(ttl)?;
+        // libuv passes on -1, with which IPv6 asks for the default.
+        if ttl != -1 {
+            check_byte(ttl)?;
+        }
         self.set_for_family(IP_MULTICAST_TTL, IPV6_MULTICAST_HOPS, ttl)
     }
 

@@ -29,7 +29,8 @@ pub struct SendRequest {
 #[repr(C)]
 struct Progress {
     link: Link,
-    length: usize,
+    /// Its share of the handle's `queued_bytes`. As in libuv, that is none if it went out at once.
+    queued_bytes: Cell<usize>,
     /// There while the system has the datagram, since the request has no room for an operation.
     transfer: Cell<Option<Box<Transfer>>>,
     /// `None` until the system has answered.
@@ -84,11 +85,16 @@ impl UdpSender for Ptr<Udp> {
 
     fn send(self, place: Vacant<SendRequest>, datagram: &Datagram, on_sent: uv_udp_send_cb) -> Result<()> {
         let (socket, destination) = self.prepare(datagram)?;
-        let length = Buffer::total_len(datagram.buffers);
         let (transfer, outcome) = (Cell::new(None), Cell::new(None));
         let request = place.fill(SendRequest {
             request: Request::new(RequestType::UV_UDP_SEND),
-            progress: Progress { link: Link::new(), length, transfer, outcome, _padding: 0 },
+            progress: Progress {
+                link: Link::new(),
+                queued_bytes: Cell::new(0),
+                transfer,
+                outcome,
+                _padding: 0,
+            },
             udp: self,
             on_sent,
         });
@@ -96,7 +102,6 @@ impl UdpSender for Ptr<Udp> {
         self.handle.activate();
         self.sender.requests.push_back(request);
         self.queued_requests.update(|count| count + 1);
-        self.queued_bytes.update(|bytes| bytes.wrapping_add(length));
         let at_once = (self.sender.transfers.get() == 0)
             .then(|| datagram::send(socket, datagram.buffers, destination.as_ref()))
             .filter(|sent| !sent.is_err_and(|error| error.is(WSAEWOULDBLOCK)));
@@ -161,6 +166,8 @@ impl Ptr<Udp> {
             transfer.destination.as_ref(),
         )?;
         request.progress.transfer.set(Some(transfer));
+        request.progress.queued_bytes.set(Buffer::total_len(buffers));
+        self.queued_bytes.update(|bytes| bytes.wrapping_add(Buffer::total_len(buffers)));
         self.sender.transfers.update(|count| count + 1);
         Ok(())
     }
@@ -184,7 +191,7 @@ impl Ptr<Udp> {
             let Some(outcome) = request.progress.outcome.get() else { return };
             request.progress.link.unlink();
             self.queued_requests.update(|count| count - 1);
-            self.queued_bytes.update(|bytes| bytes.wrapping_sub(request.progress.length));
+            self.queued_bytes.update(|bytes| bytes.wrapping_sub(request.progress.queued_bytes.get()));
             self.deactivate_if_idle();
             // The callback may throw, or run the loop again to wait for the next one.
             if !requests.is_empty() && !self.handle.is_closing() {
