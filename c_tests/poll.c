@@ -1,5 +1,4 @@
 /* Watching the caller's descriptors. */
-#include <fcntl.h>
 #ifdef __linux__
 #include <sys/epoll.h>
 #endif
@@ -19,21 +18,21 @@ static void mark_events(uv_poll_t* poll, int status, int events) {
 }
 
 static void watch_socket(int events) {
-  OK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+  connect_pair(ends);
   OK(uv_poll_init_socket(test_loop(), &watcher, ends[0]));
   OK(uv_poll_start(&watcher, events, mark_events));
 }
 
 static void close_watched(void) {
   uv_close(HANDLE(&watcher), NULL);
-  OK(close(ends[0]));
-  close(ends[1]);
+  OK(close_socket(ends[0]));
+  close_socket(ends[1]);
 }
 
 TEST(readiness_is_reported_until_it_ends) {
   watch_socket(UV_READABLE);
   EQ(descriptor_of(&watcher), ends[0]);
-  CHECK(fcntl(ends[0], F_GETFL) & O_NONBLOCK);
+  CHECK(is_nonblocking(ends[0]));
   step();
   send_bytes(ends[1], "x");
   step();
@@ -74,8 +73,8 @@ TEST(disconnect_is_reported_only_on_request) {
 TEST(urgent_data_is_prioritized) {
   static uv_tcp_t tcp;
   ends[0] = open_tcp_with_peer(&tcp);
-  ends[1] = dup(descriptor_of(&tcp));
-  OK(uv_poll_init(test_loop(), &watcher, ends[0]));
+  ends[1] = copy_socket(descriptor_of(&tcp));
+  OK(uv_poll_init_socket(test_loop(), &watcher, ends[0]));
   OK(uv_poll_start(&watcher, UV_PRIORITIZED, mark_events));
   EQ(send(ends[1], "!", 1, MSG_OOB), 1);
   RUN_UNTIL(*trace());
@@ -83,6 +82,7 @@ TEST(urgent_data_is_prioritized) {
   close_watched();
 }
 
+#ifndef _WIN32
 TEST(a_hang_up_counts_as_readable) {
   OK(pipe(ends));
   OK(uv_poll_init(test_loop(), &watcher, ends[0]));
@@ -103,6 +103,7 @@ TEST(an_error_stops_the_handle) {
   STREQ(trace(), ":EBADF");
   close(ends[1]);
 }
+#endif
 
 static void stop_both(uv_poll_t* poll, int status, int events) {
   mark_events(poll, status, events);
@@ -113,7 +114,7 @@ static void stop_both(uv_poll_t* poll, int status, int events) {
 TEST(stopping_drops_an_event_already_collected) {
   watch_socket(UV_WRITABLE);
   OK(uv_poll_start(&watcher, UV_WRITABLE, stop_both));
-  OK(uv_poll_init(test_loop(), &other, ends[1]));
+  OK(uv_poll_init_socket(test_loop(), &other, ends[1]));
   OK(uv_poll_start(&other, UV_WRITABLE, stop_both));
   run_loop();
   STREQ(trace(), "w");
@@ -139,13 +140,13 @@ TEST(a_reused_number_does_not_inherit_an_event) {
   send_bytes(ends[0], "x");
   send_bytes(ends[1], "x");
   OK(uv_poll_start(&watcher, UV_READABLE, reuse_the_others_number));
-  OK(uv_poll_init(test_loop(), &other, ends[1]));
+  OK(uv_poll_init_socket(test_loop(), &other, ends[1]));
   OK(uv_poll_start(&other, UV_READABLE, reuse_the_others_number));
   step();
   step();
   STREQ(trace(), "r");
-  close(ends[0]);
-  close(ends[1]);
+  close_socket(ends[0]);
+  close_socket(ends[1]);
 }
 
 TEST(a_descriptor_may_leave_the_backend_behind_the_loops_back) {
@@ -165,16 +166,17 @@ TEST(a_stopped_descriptor_may_be_closed_while_a_copy_lives) {
   static uv_timer_t timer;
   watch_socket(UV_WRITABLE);
   step();
-  int copy = dup(ends[0]);
+  int copy = copy_socket(ends[0]);
   OK(uv_poll_stop(&watcher));
-  close(ends[0]);
+  close_socket(ends[0]);
   start_timer(&timer, "timer", mark_timer, 10);
   OK(uv_run(test_loop(), UV_RUN_ONCE));
   STREQ(trace(), "w timer");
-  close(copy);
-  close(ends[1]);
+  close_socket(copy);
+  close_socket(ends[1]);
 }
 
+#ifndef _WIN32
 TEST(one_descriptor_has_one_active_watcher) {
   static uv_poll_t third;
   watch_socket(UV_READABLE);
@@ -194,6 +196,7 @@ TEST(init_refuses_what_cannot_be_polled) {
   EQ(uv_poll_init(test_loop(), &watcher, file), UV_EBADF);
   EQ(uv_poll_init(test_loop(), &watcher, -1), UV_EBADF);
 }
+#endif
 
 static int reported_events;
 
@@ -208,14 +211,14 @@ TEST(a_hang_up_reports_only_events_that_were_asked_for) {
                               UV_READABLE | UV_WRITABLE | UV_DISCONNECT};
   static uv_poll_t handle;
   int pair[2];
-  OK(socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
-  OK(close(pair[1]));
-  OK(uv_poll_init(test_loop(), &handle, pair[0]));
+  connect_pair(pair);
+  OK(close_socket(pair[1]));
+  OK(uv_poll_init_socket(test_loop(), &handle, pair[0]));
   for (size_t i = 0; i < COUNT(asked); i++) {
     OK(uv_poll_start(&handle, asked[i], keep_events));
     uv_run(test_loop(), UV_RUN_ONCE);
     EQ(reported_events, asked[i]);
   }
   uv_close(HANDLE(&handle), NULL);
-  OK(close(pair[0]));
+  OK(close_socket(pair[0]));
 }

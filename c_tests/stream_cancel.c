@@ -1,9 +1,7 @@
 /* uv_cancel on a write, and uv_write_nwritten. */
-#include <signal.h>
-
 #include "streams.h"
 
-static uv_pipe_t near;
+static socket_stream_t stream;
 static uv_tcp_t client, server;
 static uv_write_t writes[3];
 static size_t written[COUNT(writes)];
@@ -25,26 +23,29 @@ static int cancel(int index) {
 /* Takes what has arrived, which must be the start of the flood, and returns its size. */
 static size_t drain_flood(int peer) {
   static char bytes[65536];
+  /* TCP sends the rest only as room is made. */
+  int patience = UNIX_OR_WINDOWS(0, 300);
   size_t total = 0;
-  for (ssize_t count; (count = recv(peer, bytes, sizeof(bytes), MSG_DONTWAIT)) > 0; total += count)
+  for (ssize_t count; is_readable_within(peer, patience) && (count = recv(peer, bytes, sizeof(bytes), 0)) > 0;
+       total += count)
     OK(memcmp(bytes, flood_buffer().base + total, count));
   return total;
 }
 
 TEST(a_finished_write_counts_all_its_bytes_and_keeps_its_result) {
-  int peer = open_with_peer(&near, 0);
-  start_write(0, "small", &near, text_buffer("hello"));
+  int peer = open_stream_with_peer(&stream);
+  start_write(0, "small", &stream, text_buffer("hello"));
   OK(cancel(0));
   run_loop();
   STREQ(trace(), "small");
   EQ(written[0], 5);
   expect_bytes(peer, "hello");
-  close(peer);
+  close_socket(peer);
 }
 
 TEST(a_half_sent_write_counts_exactly_what_the_peer_gets) {
-  int peer = open_with_peer(&near, 0);
-  start_write(0, "flood", &near, flood_buffer());
+  int peer = open_stream_with_peer(&stream);
+  start_write(0, "flood", &stream, flood_buffer());
   OK(cancel(0));
   OK(cancel(0));
   STREQ(trace(), "");
@@ -52,15 +53,15 @@ TEST(a_half_sent_write_counts_exactly_what_the_peer_gets) {
   STREQ(trace(), "flood:ECANCELED");
   CHECK(written[0] > 0 && written[0] < FLOOD_SIZE);
   EQ(drain_flood(peer), written[0]);
-  EQ(uv_stream_get_write_queue_size(STREAM(&near)), 0);
-  close(peer);
+  EQ(uv_stream_get_write_queue_size(STREAM(&stream)), 0);
+  close_socket(peer);
 }
 
 TEST(the_writes_behind_a_cancelled_one_go_on) {
-  int peer = open_with_peer(&near, 0);
-  start_write(0, "flood", &near, flood_buffer());
-  start_write(1, "dropped", &near, text_buffer("dropped"));
-  start_write(2, "kept", &near, text_buffer("kept"));
+  int peer = open_stream_with_peer(&stream);
+  start_write(0, "flood", &stream, flood_buffer());
+  start_write(1, "dropped", &stream, text_buffer("dropped"));
+  start_write(2, "kept", &stream, text_buffer("kept"));
   OK(cancel(1));
   RUN_UNTIL(traced("dropped"));
   OK(cancel(0));
@@ -70,37 +71,37 @@ TEST(the_writes_behind_a_cancelled_one_go_on) {
   EQ(written[0], arrived);
   EQ(written[1], 0);
   expect_bytes(peer, "kept");
-  close(peer);
+  close_socket(peer);
 }
 
 TEST(a_shutdown_follows_once_the_last_write_is_cancelled) {
   uv_shutdown_t shutdown = {.data = "shutdown"};
-  int peer = open_with_peer(&near, 0);
-  start_write(0, "flood", &near, flood_buffer());
-  OK(uv_shutdown(&shutdown, STREAM(&near), mark_shutdown));
+  int peer = open_stream_with_peer(&stream);
+  start_write(0, "flood", &stream, flood_buffer());
+  OK(uv_shutdown(&shutdown, STREAM(&stream), mark_shutdown));
   OK(cancel(0));
   run_loop();
   STREQ(trace(), "flood:ECANCELED shutdown");
-  close(peer);
+  close_socket(peer);
 }
 
 TEST(cancelling_after_a_close_leaves_one_callback) {
-  int peer = open_with_peer(&near, 0);
-  start_write(0, "flood", &near, flood_buffer());
-  uv_close(HANDLE(&near), mark_closed);
+  int peer = open_stream_with_peer(&stream);
+  start_write(0, "flood", &stream, flood_buffer());
+  uv_close(HANDLE(&stream), mark_closed);
   EQ(cancel(0), UV_EBUSY);
   run_loop();
-  STREQ(trace(), "flood:ECANCELED pipe:closed");
+  STREQ(trace(), "flood:ECANCELED stream:closed");
   EQ(drain_flood(peer), written[0]);
-  close(peer);
+  close_socket(peer);
 }
 
 TEST(a_failed_write_counts_what_went_out) {
-  int peer = open_with_peer(&near, 0);
-  signal(SIGPIPE, SIG_IGN);
-  start_write(0, "flood", &near, flood_buffer());
+  int peer = open_stream_with_peer(&stream);
+  ignore_sigpipe();
+  start_write(0, "flood", &stream, flood_buffer());
   size_t arrived = drain_flood(peer);
-  close(peer);
+  close_socket(peer);
   run_loop();
   STREQ(trace(), "flood:EPIPE");
   EQ(written[0], arrived);
@@ -120,7 +121,7 @@ TEST(a_write_can_be_cancelled_while_connecting) {
   EQ(written[0], 0);
   int peer = accept(descriptor_of(&server), NULL, NULL);
   expect_bytes(peer, "kept");
-  close(peer);
+  close_socket(peer);
 }
 
 TEST(the_only_write_can_be_cancelled_while_a_connection_is_refused) {

@@ -5,10 +5,10 @@
 
 #include "streams.h"
 
-static uv_pipe_t stream;
+static socket_stream_t stream;
 
 static int start_reading(uv_alloc_cb on_alloc, uv_read_cb on_read) {
-  int peer = open_with_peer(&stream, 0);
+  int peer = open_stream_with_peer(&stream);
   OK(uv_read_start(STREAM(&stream), on_alloc, on_read));
   return peer;
 }
@@ -17,7 +17,7 @@ TEST(data_and_its_end_may_arrive_together) {
   int peer = start_reading(lend_buffer, mark_read);
   CHECK(uv_is_active(HANDLE(&stream)));
   send_bytes(peer, "last");
-  close(peer);
+  close_socket(peer);
   run_loop();
   STREQ(trace(), "last read:EOF");
   OK(uv_is_active(HANDLE(&stream)));
@@ -26,7 +26,7 @@ TEST(data_and_its_end_may_arrive_together) {
 TEST(the_end_comes_one_poll_after_a_short_read) {
   int peer = start_reading(lend_buffer, mark_read);
   send_bytes(peer, "last");
-  close(peer);
+  close_socket(peer);
   step();
   STREQ(trace(), "last");
   step();
@@ -43,11 +43,11 @@ TEST(a_half_closed_stream_can_still_be_written) {
   run_loop();
   expect_bytes(peer, "reply");
   STREQ(trace(), "read:EOF write");
-  close(peer);
+  close_socket(peer);
 }
 
 TEST(reading_again_after_the_end_reports_it_again) {
-  close(start_reading(lend_buffer, mark_read));
+  close_socket(start_reading(lend_buffer, mark_read));
   run_loop();
   EQ(uv_is_readable(STREAM(&stream)), 1);
   OK(uv_read_start(STREAM(&stream), lend_buffer, mark_read));
@@ -64,7 +64,7 @@ static void lend_two_bytes(uv_handle_t* handle, size_t suggested, uv_buf_t* buff
 TEST(small_buffers_lose_nothing_to_a_hang_up) {
   int peer = start_reading(lend_two_bytes, mark_read);
   send_bytes(peer, "abcde");
-  close(peer);
+  close_socket(peer);
   run_loop();
   STREQ(trace(), "ab cd e read:EOF");
 }
@@ -83,7 +83,7 @@ TEST(stopping_takes_effect_at_once_and_keeps_the_rest) {
   OK(uv_read_start(STREAM(&stream), lend_two_bytes, read_once));
   run_loop();
   STREQ(trace(), "ab cd");
-  close(peer);
+  close_socket(peer);
 }
 
 TEST(a_stopped_stream_does_not_wake_the_loop) {
@@ -92,7 +92,7 @@ TEST(a_stopped_stream_does_not_wake_the_loop) {
   step();
   OK(uv_read_stop(STREAM(&stream)));
   send_bytes(peer, "unread");
-  close(peer);
+  close_socket(peer);
   start_timer(&timer, "timer", mark_timer, 10);
   OK(uv_run(test_loop(), UV_RUN_ONCE));
   STREQ(trace(), "timer");
@@ -106,9 +106,9 @@ static void read_and_close(uv_stream_t* handle, ssize_t size, const uv_buf_t* bu
 TEST(closing_in_the_callback_ends_reading) {
   int peer = start_reading(lend_two_bytes, read_and_close);
   send_bytes(peer, "abcd");
-  close(peer);
+  close_socket(peer);
   run_loop();
-  STREQ(trace(), "ab pipe:closed");
+  STREQ(trace(), "ab stream:closed");
 }
 
 static void lend_nothing(uv_handle_t* handle, size_t suggested, uv_buf_t* buffer) {
@@ -121,7 +121,7 @@ TEST(a_refused_buffer_is_reported_and_reading_goes_on) {
   step();
   step();
   STREQ(trace(), "read:ENOBUFS read:ENOBUFS");
-  close(peer);
+  close_socket(peer);
 }
 
 static char* outstanding;
@@ -143,15 +143,15 @@ static void take_back(uv_stream_t* handle, ssize_t size, const uv_buf_t* buffer)
 }
 
 TEST(one_buffer_is_out_at_a_time_and_always_comes_back) {
-  static uv_pipe_t streams[4];
+  static socket_stream_t streams[4];
   int peers[COUNT(streams)];
   for (size_t i = 0; i < COUNT(streams); i++) {
-    peers[i] = open_with_peer(&streams[i], 0);
+    peers[i] = open_stream_with_peer(&streams[i]);
     OK(uv_read_start(STREAM(&streams[i]), lend_exclusively, take_back));
     send_bytes(peers[i], "exactly twenty bytes");
   }
   step();
-  for (size_t i = 0; i < COUNT(streams); i++) close(peers[i]);
+  for (size_t i = 0; i < COUNT(streams); i++) close_socket(peers[i]);
   run_loop();
   EQ(ended, COUNT(streams));
   CHECK(outstanding == NULL);
@@ -170,7 +170,7 @@ TEST(an_endless_stream_does_not_starve_timers) {
   send_bytes(peer, "ab");
   start_timer(&timer, "timer", mark_timer, 1);
   RUN_UNTIL(traced("timer"));
-  close(peer);
+  close_socket(peer);
 }
 
 static void wait_for_the_rest(uv_stream_t* handle, ssize_t size, const uv_buf_t* buffer) {
@@ -187,7 +187,7 @@ TEST(run_nests_in_a_read_callback) {
   send_bytes(peer, "outer");
   run_loop();
   STREQ(trace(), "outer inner");
-  close(peer);
+  close_socket(peer);
 }
 
 #ifdef __linux__
@@ -197,12 +197,12 @@ TEST(a_stream_may_leave_the_backend_before_closing) {
   OK(epoll_ctl(uv_backend_fd(test_loop()), EPOLL_CTL_DEL, descriptor_of(&stream), NULL));
   uv_close(HANDLE(&stream), mark_closed);
   run_loop();
-  close(peer);
+  close_socket(peer);
   peer = start_reading(lend_buffer, read_once);
   send_bytes(peer, "again");
   run_loop();
-  STREQ(trace(), "pipe:closed again");
-  close(peer);
+  STREQ(trace(), "stream:closed again");
+  close_socket(peer);
 }
 #endif
 
@@ -211,7 +211,7 @@ TEST(start_checks_the_stream_and_the_callbacks) {
   init_tcp(&unconnected, "tcp");
   EQ(uv_read_start(STREAM(&unconnected), lend_buffer, mark_read), UV_ENOTCONN);
   OK(uv_read_stop(STREAM(&unconnected)));
-  close(start_reading(lend_buffer, mark_read));
+  close_socket(start_reading(lend_buffer, mark_read));
   EQ(uv_read_start(STREAM(&stream), lend_buffer, mark_read), UV_EALREADY);
   EQ(uv_read_start(STREAM(&stream), NULL, mark_read), UV_EINVAL);
   EQ(uv_read_start(STREAM(&stream), lend_buffer, NULL), UV_EINVAL);
@@ -222,7 +222,7 @@ TEST(start_checks_the_stream_and_the_callbacks) {
   OK(uv_is_writable(STREAM(&stream)));
 }
 
-static uv_pipe_t stopped;
+static socket_stream_t stopped;
 
 static void restart_stopped(uv_stream_t* handle, ssize_t size, const uv_buf_t* buffer) {
   mark_read(handle, size, buffer);
@@ -230,7 +230,7 @@ static void restart_stopped(uv_stream_t* handle, ssize_t size, const uv_buf_t* b
 }
 
 TEST_DIFFERS(a_restarted_stream_waits_for_the_next_poll, "libuv's stays registered, and rides this one") {
-  int peer = start_reading(lend_buffer, restart_stopped), other_peer = open_with_peer(&stopped, 0);
+  int peer = start_reading(lend_buffer, restart_stopped), other_peer = open_stream_with_peer(&stopped);
   OK(uv_read_start(STREAM(&stopped), lend_buffer, mark_read));
   step();
   OK(uv_read_stop(STREAM(&stopped)));
@@ -240,13 +240,13 @@ TEST_DIFFERS(a_restarted_stream_waits_for_the_next_poll, "libuv's stays register
   STREQ(trace(), "first");
   step();
   STREQ(trace(), "first second");
-  close(peer);
-  close(other_peer);
+  close_socket(peer);
+  close_socket(other_peer);
 }
 
 TEST(the_end_clears_the_callbacks) {
-  static uv_pipe_t stream;
-  OK(close(open_with_peer(&stream, 0)));
+  static socket_stream_t stream;
+  OK(close_socket(open_stream_with_peer(&stream)));
   OK(uv_read_start(STREAM(&stream), lend_buffer, mark_read));
   CHECK(stream.read_cb == mark_read);
   run_loop();

@@ -1,6 +1,5 @@
 /* Listening, accepting and connecting over TCP. */
 #include <errno.h>
-#include <fcntl.h>
 
 #ifdef __linux__
 #include "interpose.h"
@@ -41,8 +40,8 @@ TEST(both_ends_agree_on_their_names) {
   uv_tcp_t* ends[] = {&client, &accepted};
   for (size_t i = 0; i < COUNT(ends); i++) {
     CHECK(uv_is_readable(STREAM(ends[i])) && uv_is_writable(STREAM(ends[i])));
-    CHECK(fcntl(descriptor_of(ends[i]), F_GETFD) & FD_CLOEXEC);
-    CHECK(fcntl(descriptor_of(ends[i]), F_GETFL) & O_NONBLOCK);
+    CHECK(!is_inherited(descriptor_of(ends[i])));
+    CHECK(is_nonblocking(descriptor_of(ends[i])));
   }
 }
 
@@ -90,7 +89,7 @@ TEST_DIFFERS(shutdown_does_not_hurry_a_connection, "libuv reports success before
   OK(uv_shutdown(&ending, STREAM(&client), mark_shutdown));
   step();
   STREQ(trace(), "");
-  close(filler);
+  close_socket(filler);
 }
 
 TEST(closing_while_connecting_cancels_every_request) {
@@ -112,7 +111,7 @@ TEST(closing_ends_a_connection_that_gets_no_answer) {
   uv_close(HANDLE(&client), mark_closed);
   run_loop();
   STREQ(trace(), "connect:ECANCELED client:closed");
-  close(filler);
+  close_socket(filler);
 }
 
 static void try_writing(uv_connect_t* request, int status) {
@@ -180,9 +179,9 @@ TEST(an_unaccepted_client_holds_back_the_next) {
   RUN_UNTIL(traced("server server"));
   uv_close(HANDLE(&server), NULL);
   char byte;
-  EQ(read(late, &byte, 1), 0);
-  close(early);
-  close(late);
+  EQ(recv(late, &byte, 1, 0), 0);
+  close_socket(early);
+  close_socket(late);
 }
 
 static void run_before_accepting(uv_stream_t* listener, int status) {
@@ -197,8 +196,8 @@ TEST_DIFFERS(a_nested_run_spares_the_unaccepted_client, "libuv loses it") {
   send_bytes(early, "early");
   RUN_UNTIL(traced("early"));
   STREQ(trace(), "arrived early");
-  close(early);
-  close(late);
+  close_socket(early);
+  close_socket(late);
 }
 
 TEST(a_failed_accept_keeps_listening) {
@@ -209,8 +208,8 @@ TEST(a_failed_accept_keeps_listening) {
   EQ(uv_accept(STREAM(&server), STREAM(&accepted)), UV_EBUSY);
   int late = dial(address);
   RUN_UNTIL(traced("server server"));
-  close(early);
-  close(late);
+  close_socket(early);
+  close_socket(late);
 }
 
 #ifdef __linux__
@@ -229,10 +228,11 @@ TEST(a_moment_without_memory_costs_no_client) {
   accept_error = ENOMEM;
   RUN_UNTIL(traced("served"));
   OK(accept_error);
-  close(peer);
+  close_socket(peer);
 }
 #endif
 
+#ifndef _WIN32
 TEST_DIFFERS(a_client_that_gets_a_standard_number_is_closed_too, "libuv leaves it connected") {
   int peer = dial(listen_on_loopback(&server, accept_and_read)), input = dup(STDIN_FILENO);
   OK(close(STDIN_FILENO));
@@ -241,8 +241,9 @@ TEST_DIFFERS(a_client_that_gets_a_standard_number_is_closed_too, "libuv leaves i
   uv_close(HANDLE(&accepted), NULL);
   EQ(dup(input), STDIN_FILENO);
   close(input);
-  close(peer);
+  close_socket(peer);
 }
+#endif
 
 TEST(listening_is_refused_while_closing_and_listeners_carry_no_data) {
   listen_on_loopback(&server, mark_connection);
@@ -273,7 +274,7 @@ TEST(reset_is_refused_during_a_shutdown) {
   OK(uv_tcp_close_reset(&client, mark_closed));
   run_loop();
   STREQ(trace(), "shutdown tcp:closed");
-  close(peer);
+  close_socket(peer);
 }
 
 TEST(ipv6_carries_data) {
@@ -291,6 +292,7 @@ TEST(ipv6_carries_data) {
   RUN_UNTIL(traced("six"));
 }
 
+#ifndef _WIN32
 /* From <linux/ipv6.h>, which clashes with the C library's headers. */
 struct interface_address {
   struct in6_addr address;
@@ -323,3 +325,4 @@ TEST(a_link_local_address_without_a_zone_gets_an_interface) {
   EQ(peer.sin6_scope_id, own.interface);
   EQ(address.sin6_scope_id, 0);
 }
+#endif

@@ -1,7 +1,4 @@
 /* TCP sockets: making, binding, adopting and their options. */
-#include <fcntl.h>
-#include <netinet/tcp.h>
-
 #include "streams.h"
 
 enum { BOUND = 0x2000, READABLE = 0x4000, WRITABLE = 0x8000 };
@@ -9,10 +6,7 @@ enum { BOUND = 0x2000, READABLE = 0x4000, WRITABLE = 0x8000 };
 static uv_tcp_t tcp, other;
 
 static int option_of(uv_tcp_t* handle, int level, int name) {
-  int value;
-  socklen_t size = sizeof(value);
-  OK(getsockopt(descriptor_of(handle), level, name, &value, &size));
-  return value;
+  return socket_option(descriptor_of(handle), level, name);
 }
 
 TEST(init_ex_makes_the_socket_early) {
@@ -34,13 +28,14 @@ TEST(bind_refuses_bad_input) {
   EQ(uv_tcp_bind(&tcp, &unix_address, 0), UV_EINVAL);
   EQ(uv_tcp_bind(&tcp, ADDRESS(&address), UV_TCP_IPV6ONLY), UV_EINVAL);
   OK(uv_tcp_bind(&tcp, ADDRESS(&address), 0));
-  EQ(option_of(&tcp, SOL_SOCKET, SO_REUSEADDR), 1);
+  EQ(option_of(&tcp, SOL_SOCKET, SO_REUSEADDR), UNIX_OR_WINDOWS(1, 0));
   EQ(uv_tcp_bind(&tcp, ADDRESS(&address), 0), UV_EINVAL);
   init_tcp(&other, "other");
   uv_close(HANDLE(&other), NULL);
   EQ(uv_tcp_bind(&other, ADDRESS(&address), 0), UV_EINVAL);
 }
 
+#ifndef _WIN32
 TEST(reuseport_lets_listeners_share_a_port) {
   struct sockaddr_in address = any_loopback_port();
   int size = sizeof(address);
@@ -53,6 +48,7 @@ TEST(reuseport_lets_listeners_share_a_port) {
   }
   OK(uv_tcp_simultaneous_accepts(&tcp, 0));
 }
+#endif
 
 TEST(names_need_a_socket_and_report_their_full_size) {
   struct sockaddr_storage name;
@@ -109,15 +105,17 @@ TEST(keepalive_refuses_zeros_unless_it_is_off) {
 
 TEST(open_refuses_bad_and_busy_descriptors_and_leaves_them_open) {
   int peer = open_tcp_with_peer(&tcp);
-  CHECK(fcntl(descriptor_of(&tcp), F_GETFL) & O_NONBLOCK);
+  CHECK(is_nonblocking(descriptor_of(&tcp)));
   EQ(uv_tcp_open(&tcp, peer), UV_EBUSY);
   OK(uv_read_start(STREAM(&tcp), lend_buffer, mark_read));
   init_tcp(&other, "other");
+#ifndef _WIN32
   EQ(uv_tcp_open(&other, descriptor_of(&tcp)), UV_EEXIST);
-  EQ(uv_tcp_open(&other, 9999), UV_EBADF);
+#endif
+  EQ(uv_tcp_open(&other, 9999), UNIX_OR_WINDOWS(UV_EBADF, UV_ENOTSOCK));
   send_bytes(peer, "alive");
   RUN_UNTIL(traced("alive"));
-  OK(close(peer));
+  OK(close_socket(peer));
 }
 
 TEST(flags_show_bound_readable_and_writable) {
@@ -126,7 +124,7 @@ TEST(flags_show_bound_readable_and_writable) {
   EQ(other.flags & (BOUND | READABLE | WRITABLE), 0);
   bind_loopback(&tcp, "tcp");
   EQ(tcp.flags & (BOUND | READABLE | WRITABLE), BOUND);
-  close(open_tcp_with_peer(&connected));
+  close_socket(open_tcp_with_peer(&connected));
   EQ(connected.flags & (READABLE | WRITABLE), READABLE | WRITABLE);
 }
 
@@ -134,22 +132,19 @@ TEST(flags_show_bound_readable_and_writable) {
 TEST(flags_may_be_copied_between_handles) {
   struct sockaddr_in address = bind_loopback(&tcp, "first");
   init_tcp(&other, "copy");
-  OK(uv_tcp_open(&other, dup(descriptor_of(&tcp))));
+  OK(uv_tcp_open(&other, copy_socket(descriptor_of(&tcp))));
   other.flags = tcp.flags;
   OK(uv_listen(STREAM(&other), 1, mark_connection));
   int client = dial(address);
   RUN_UNTIL(traced("copy"));
-  close(client);
+  close_socket(client);
 }
 
 TEST_DIFFERS(a_keepalive_delay_set_before_the_socket_exists_is_kept, "libuv takes a minute instead") {
   static uv_tcp_t early;
   struct sockaddr_in address = any_loopback_port();
-  int idle;
-  socklen_t size = sizeof(idle);
   init_tcp(&early, "early");
   OK(uv_tcp_keepalive(&early, 1, 7));
   OK(uv_tcp_bind(&early, ADDRESS(&address), 0));
-  OK(getsockopt(descriptor_of(&early), IPPROTO_TCP, TCP_KEEPIDLE, &idle, &size));
-  EQ(idle, 7);
+  EQ(option_of(&early, IPPROTO_TCP, TCP_KEEPIDLE), 7);
 }

@@ -1,12 +1,11 @@
 /* Creating, binding, adopting and connecting UDP sockets, and their options. */
-#include <fcntl.h>
-
 #include "datagrams.h"
 
 static struct endpoint a, b, c;
 
 TEST(the_socket_is_made_late_unless_a_family_is_given) {
-  int fd, size = sizeof(a.six);
+  uv_os_fd_t fd;
+  int size = sizeof(a.six);
   EQ(uv_udp_init_ex(test_loop(), &a.udp, AF_UNIX), UV_EINVAL);
   EQ(uv_udp_init_ex(test_loop(), &a.udp, 512), UV_EINVAL);
   OK(uv_udp_init(test_loop(), &a.udp));
@@ -17,12 +16,14 @@ TEST(the_socket_is_made_late_unless_a_family_is_given) {
   EQ(uv_udp_using_recvmmsg(&a.udp), 0);
 
   OK(uv_udp_init_ex(test_loop(), &b.udp, AF_INET | UV_UDP_RECVMMSG));
-  EQ(uv_udp_using_recvmmsg(&b.udp), 1);
+  EQ(uv_udp_using_recvmmsg(&b.udp), UNIX_OR_WINDOWS(1, 0));
 #ifdef __linux__
   EQ(option_of(&b, SOL_SOCKET, SO_DOMAIN), AF_INET);
 #endif
-  CHECK(fcntl(socket_of(&b), F_GETFL) & O_NONBLOCK);
-  CHECK(fcntl(socket_of(&b), F_GETFD) & FD_CLOEXEC);
+  set_address(&b, "127.0.0.1", 0);
+  OK(uv_udp_bind(&b.udp, &b.address, 0));
+  CHECK(is_nonblocking(socket_of(&b)));
+  CHECK(!is_inherited(socket_of(&b)));
 }
 
 TEST(receiving_and_sending_bind_an_unbound_handle) {
@@ -42,29 +43,34 @@ TEST(receiving_and_sending_bind_an_unbound_handle) {
 TEST(binding_checks_its_arguments) {
   bind_endpoint(&a, "127.0.0.1", 0);
   CHECK(a.udp.flags & 0x2000);
-  EQ(uv_udp_bind(&a.udp, &a.address, 0), UV_EINVAL);
+  EQ(uv_udp_bind(&a.udp, &a.address, 0), UNIX_OR_WINDOWS(UV_EINVAL, 0));
   OK(uv_udp_init(test_loop(), &b.udp));
   EQ(uv_udp_bind(&b.udp, &(struct sockaddr){.sa_family = AF_UNIX}, 0), UV_EINVAL);
-  EQ(uv_udp_bind(&b.udp, &a.address, UV_UDP_PARTIAL), UV_EINVAL);
+  EQ(uv_udp_bind(&b.udp, &a.address, UV_UDP_PARTIAL), UNIX_OR_WINDOWS(UV_EINVAL, UV_EADDRINUSE));
   EQ(uv_udp_bind(&b.udp, &a.address, UV_UDP_IPV6ONLY), UV_EINVAL);
   EQ(uv_udp_bind(&b.udp, &a.address, 0), UV_EADDRINUSE);
 }
 
-static void check_sharing(unsigned flag, int option, int other_option) {
+static void check_sharing(unsigned flag, int option) {
   bind_endpoint(&a, "127.0.0.1", flag);
   OK(uv_udp_init(test_loop(), &b.udp));
   OK(uv_udp_bind(&b.udp, &a.address, flag));
   EQ(option_of(&b, SOL_SOCKET, option), 1);
-  EQ(option_of(&b, SOL_SOCKET, other_option), 0);
 }
 
 TEST(reuseaddr_shares_a_port) {
-  check_sharing(UV_UDP_REUSEADDR, SO_REUSEADDR, SO_REUSEPORT);
+  check_sharing(UV_UDP_REUSEADDR, SO_REUSEADDR);
+#ifndef _WIN32
+  EQ(option_of(&b, SOL_SOCKET, SO_REUSEPORT), 0);
+#endif
 }
 
+#ifndef _WIN32
 TEST(reuseport_shares_a_port) {
-  check_sharing(UV_UDP_REUSEPORT, SO_REUSEPORT, SO_REUSEADDR);
+  check_sharing(UV_UDP_REUSEPORT, SO_REUSEPORT);
+  EQ(option_of(&b, SOL_SOCKET, SO_REUSEADDR), 0);
 }
+#endif
 
 TEST(an_ipv6_socket_hears_ipv4_unless_told_otherwise) {
   enter_private_network();
@@ -105,43 +111,47 @@ TEST(a_connected_socket_has_one_peer) {
 }
 
 TEST(a_socket_is_adopted_as_it_is) {
-  int fd = socket(AF_INET, SOCK_DGRAM, 0);
+  int fd = new_socket(AF_INET, SOCK_DGRAM);
   bind_endpoint(&a, "127.0.0.1", 0);
   OK(connect(fd, &a.address, sizeof(a.four)));
   OK(uv_udp_init(test_loop(), &b.udp));
-  EQ(uv_udp_open(&b.udp, -1), UV_EBADF);
+  EQ(uv_udp_open(&b.udp, -1), UNIX_OR_WINDOWS(UV_EBADF, UV_ENOTSOCK));
   EQ(uv_udp_open(&a.udp, fd), UV_EBUSY);
   OK(uv_udp_open(&b.udp, fd));
-  CHECK(fcntl(fd, F_GETFL) & O_NONBLOCK);
-  EQ(option_of(&b, SOL_SOCKET, SO_REUSEADDR), 1);
+  CHECK(is_nonblocking(fd));
+  EQ(option_of(&b, SOL_SOCKET, SO_REUSEADDR), UNIX_OR_WINDOWS(1, 0));
   start_receiving(&a);
   start_receiving(&b);
   send_text(&b, NULL, "x");
   await_datagrams(1);
+#ifndef _WIN32
   OK(uv_udp_init(test_loop(), &c.udp));
   EQ(uv_udp_open(&c.udp, fd), UV_EEXIST);
+#endif
 }
 
+#ifndef _WIN32
 TEST(adopting_sets_only_the_options_asked_for) {
-  int fd = socket(AF_INET, SOCK_DGRAM, 0);
+  int fd = new_socket(AF_INET, SOCK_DGRAM);
   OK(uv_udp_init(test_loop(), &a.udp));
   EQ(uv_udp_open_ex(&a.udp, fd, UV_UDP_IPV6ONLY), UV_EINVAL);
   OK(uv_udp_open_ex(&a.udp, fd, UV_UDP_REUSEPORT));
   EQ(option_of(&a, SOL_SOCKET, SO_REUSEPORT), 1);
   EQ(option_of(&a, SOL_SOCKET, SO_REUSEADDR), 0);
 }
+#endif
 
 /* BIND binds one handle, and gives the others duplicates of its socket and a copy of its flags. */
 TEST(the_flags_word_can_be_copied_to_another_handle) {
   bind_endpoint(&a, "127.0.0.1", UV_UDP_RECVMMSG);
   bind_endpoint(&c, "127.0.0.1", 0);
   OK(uv_udp_init(test_loop(), &b.udp));
-  OK(uv_udp_open(&b.udp, dup(socket_of(&a))));
+  OK(uv_udp_open(&b.udp, copy_socket(socket_of(&a))));
   b.udp.flags = a.udp.flags;
   start_receiving(&b);
   send_text(&c, &a, "x");
   await_datagrams(1);
-  STREQ(trace(), "<x>/chunk free drained");
+  STREQ(trace(), UNIX_OR_WINDOWS("<x>/chunk free drained", "<x> drained"));
 }
 
 static void check_hop_options(int level, int unicast, int multicast, int looping) {
@@ -150,9 +160,11 @@ static void check_hop_options(int level, int unicast, int multicast, int looping
   OK(uv_udp_set_multicast_loop(&a.udp, 0));
   EQ(uv_udp_set_ttl(&a.udp, 0), UV_EINVAL);
   EQ(uv_udp_set_ttl(&a.udp, 256), UV_EINVAL);
-  EQ(uv_udp_set_multicast_ttl(&a.udp, -1), UV_EINVAL);
+  EQ(uv_udp_set_multicast_ttl(&a.udp, UNIX_OR_WINDOWS(-1, -2)), UV_EINVAL);
   EQ(uv_udp_set_multicast_ttl(&a.udp, 256), UV_EINVAL);
+#ifndef _WIN32
   EQ(uv_udp_set_multicast_loop(&a.udp, 256), UV_EINVAL);
+#endif
   EQ(option_of(&a, level, unicast), 255);
   EQ(option_of(&a, level, multicast), 0);
   EQ(option_of(&a, level, looping), 0);
@@ -189,6 +201,7 @@ TEST_DIFFERS(a_closing_handle_gets_no_new_socket, "libuv makes one and leaks it"
   EQ(uv_udp_set_membership(&a.udp, "239.0.0.1", "127.0.0.1", UV_JOIN_GROUP), UV_EINVAL);
 }
 
+#ifndef _WIN32
 static void accept_udp(uv_stream_t* pipe, ssize_t length, const uv_buf_t* buffer) {
   (void) buffer;
   inbox.lent--;
@@ -218,7 +231,9 @@ TEST(a_socket_travels_through_an_ipc_pipe) {
   await_datagrams(1);
   STREQ(trace(), "<shared> drained");
 }
+#endif
 
+#ifndef _WIN32
 TEST_DIFFERS(closing_does_not_spare_a_standard_descriptor, "libuv aborts if it was built with assertions") {
   int input = dup(STDIN_FILENO);
   OK(uv_udp_init(test_loop(), &a.udp));
@@ -230,3 +245,4 @@ TEST_DIFFERS(closing_does_not_spare_a_standard_descriptor, "libuv aborts if it w
   EQ(dup(input), STDIN_FILENO);
   close(input);
 }
+#endif

@@ -1,6 +1,8 @@
 /* Multicast, on the loopback interface of a private network. */
 #include "datagrams.h"
 
+#define LOOPBACK_ZONE UNIX_OR_WINDOWS("::%lo", "::%1")
+
 static struct endpoint member, group, sender, stranger;
 
 static void set_up(const char* group_ip) {
@@ -42,19 +44,19 @@ TEST(ipv6_groups_are_joined_on_the_interface_of_the_zone) {
   uv_udp_t* udp = &member.udp;
   enter_private_network();
   OK(uv_udp_init(test_loop(), udp));
-  OK(uv_udp_set_membership(udp, "ff02::123", "::%lo", UV_JOIN_GROUP));
+  OK(uv_udp_set_membership(udp, "ff02::123", LOOPBACK_ZONE, UV_JOIN_GROUP));
   EQ(option_of(&member, SOL_SOCKET, SO_REUSEADDR), 1);
-  EQ(uv_udp_set_membership(udp, "ff02::123", "::%lo", UV_JOIN_GROUP), UV_EADDRINUSE);
-  OK(uv_udp_set_membership(udp, "ff02::123", "::%lo", UV_LEAVE_GROUP));
-  EQ(uv_udp_set_membership(udp, "ff02::123", "::%lo", UV_LEAVE_GROUP), UV_EADDRNOTAVAIL);
+  EQ(uv_udp_set_membership(udp, "ff02::123", LOOPBACK_ZONE, UV_JOIN_GROUP), UV_EADDRINUSE);
+  OK(uv_udp_set_membership(udp, "ff02::123", LOOPBACK_ZONE, UV_LEAVE_GROUP));
+  EQ(uv_udp_set_membership(udp, "ff02::123", LOOPBACK_ZONE, UV_LEAVE_GROUP), UV_EADDRNOTAVAIL);
   EQ(uv_udp_set_membership(udp, "ff02::123", NULL, UV_JOIN_GROUP), UV_ENODEV);
 
-  OK(uv_udp_set_source_membership(udp, "ff32::123", "::%lo", "::1", UV_JOIN_GROUP));
-  EQ(uv_udp_set_source_membership(udp, "ff32::123", "::%lo", "::2", UV_LEAVE_GROUP), UV_EADDRNOTAVAIL);
-  OK(uv_udp_set_source_membership(udp, "ff32::123", "::%lo", "::1", UV_LEAVE_GROUP));
+  OK(uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::1", UV_JOIN_GROUP));
+  EQ(uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::2", UV_LEAVE_GROUP), UV_EADDRNOTAVAIL);
+  OK(uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::1", UV_LEAVE_GROUP));
 
-  OK(uv_udp_set_multicast_interface(udp, "::%lo"));
-  EQ(option_of(&member, IPPROTO_IPV6, IPV6_MULTICAST_IF), if_nametoindex("lo"));
+  OK(uv_udp_set_multicast_interface(udp, LOOPBACK_ZONE));
+  EQ(option_of(&member, IPPROTO_IPV6, IPV6_MULTICAST_IF), UNIX_OR_WINDOWS(if_nametoindex("lo"), 1));
   OK(uv_udp_set_multicast_interface(udp, NULL));
   EQ(option_of(&member, IPPROTO_IPV6, IPV6_MULTICAST_IF), 0);
 }
@@ -64,7 +66,7 @@ TEST(bad_memberships_are_refused) {
   set_up("239.1.2.3");
   EQ(uv_udp_set_membership(udp, "group", NULL, UV_JOIN_GROUP), UV_EINVAL);
   EQ(uv_udp_set_membership(udp, "127.0.0.1", "127.0.0.1", UV_JOIN_GROUP), UV_EINVAL);
-  EQ(uv_udp_set_membership(udp, "239.1.2.3", "::%lo", UV_JOIN_GROUP), UV_EINVAL);
+  EQ(uv_udp_set_membership(udp, "239.1.2.3", LOOPBACK_ZONE, UV_JOIN_GROUP), UV_EINVAL);
   EQ(uv_udp_set_membership(udp, "239.1.2.3", "127.0.0.1", (uv_membership) 2), UV_EINVAL);
   EQ(uv_udp_set_source_membership(udp, "232.1.2.3", NULL, "::1", UV_JOIN_GROUP), UV_EINVAL);
   EQ(uv_udp_set_source_membership(udp, "232.1.2.3", NULL, NULL, UV_JOIN_GROUP), UV_EINVAL);

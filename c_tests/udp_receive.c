@@ -74,7 +74,7 @@ TEST(a_flood_is_drained_after_many_lone_datagrams) {
   }
   EQ(strlen(trace()), 200 * strlen("<x> drained ") - 1);
   send_many(30);
-  usleep(10000);
+  uv_sleep(10);
   run_once();
   EQ(inbox.datagrams, 230);
 }
@@ -98,6 +98,7 @@ TEST(no_datagram_follows_a_close) {
   check_closing_midway(0, "<x>");
 }
 
+#ifndef _WIN32
 TEST(the_rest_of_a_batch_follows_a_close) {
   check_closing_midway(UV_UDP_RECVMMSG, "<x>/chunk <x>/chunk <x>/chunk free");
 }
@@ -116,6 +117,7 @@ TEST(nothing_of_a_batch_follows_a_stop) {
   run_loop();
   STREQ(trace(), "<x>/chunk");
 }
+#endif
 
 static void lend_and_stop(uv_handle_t* handle, size_t suggested, uv_buf_t* buffer) {
   lend_inbox(handle, suggested, buffer);
@@ -132,6 +134,7 @@ TEST_DIFFERS(stopping_while_allocating_returns_the_buffer, "libuv calls a null p
   STREQ(trace(), "drained <x> drained");
 }
 
+#ifndef _WIN32
 TEST(recvmmsg_cuts_the_buffer_into_chunks) {
   set_up(UV_UDP_RECVMMSG);
   inbox.room = 3 * LARGEST_DATAGRAM - 1;
@@ -201,7 +204,7 @@ static void mark_sent(uv_udp_send_t* request, int status) {
 
 static void send_another(uv_udp_send_t* request, int status) {
   mark_sent(request, status);
-  OK(uv_udp_send(request, request->handle, &(uv_buf_t){"x", 1}, 1, NULL, mark_sent));
+  OK(uv_udp_send(request, request->handle, &(uv_buf_t){.base = "x", .len = 1}, 1, NULL, mark_sent));
 }
 
 TEST(a_refusal_goes_to_the_receiver_rather_than_a_waiting_send) {
@@ -229,3 +232,4 @@ TEST_DIFFERS(the_error_queue_is_never_read_in_chunks, "libuv reports the error a
                   "ECONNREFUSED ECONNREFUSED/report drained");
   CHECK(IN6_IS_ADDR_LOOPBACK(&inbox.sender.sin6_addr));
 }
+#endif

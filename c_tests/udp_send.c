@@ -1,5 +1,7 @@
 /* Sending datagrams: at once, queued, in batches, and to a peer that cannot keep up. */
+#ifndef _WIN32
 #include <sys/un.h>
+#endif
 
 #include "datagrams.h"
 
@@ -34,8 +36,10 @@ TEST(a_request_counts_as_queued_until_its_callback) {
   await_readable(&receiver);
   queue("three", 5, mark_sent);
   EQ(uv_udp_get_send_queue_count(&sender.udp), 2);
-  EQ(uv_udp_get_send_queue_size(&sender.udp), 8);
-  CHECK(sender.udp.send_queue_count == 2 && sender.udp.send_queue_size == 8);
+  /* On Windows, libuv counts only the bytes that the system could not take at once. */
+  size_t bytes = UNIX_OR_WINDOWS(8, 0);
+  EQ(uv_udp_get_send_queue_size(&sender.udp), bytes);
+  CHECK(sender.udp.send_queue_count == 2 && sender.udp.send_queue_size == bytes);
   EQ(uv_udp_try_send(&sender.udp, &buffer, 1, &receiver.address), UV_EAGAIN);
   CHECK(uv_is_active(HANDLE(&sender.udp)));
   STREQ(trace(), "");
@@ -93,7 +97,7 @@ TEST(closing_cancels_what_was_not_sent) {
   for (int i = 0; i < 3; i++) queue("x", 1, mark_sent);
   uv_close(HANDLE(&sender.udp), mark_closed);
   run_loop();
-  STREQ(trace(), "sent ECANCELED ECANCELED closed");
+  STREQ(trace(), UNIX_OR_WINDOWS("sent ECANCELED ECANCELED closed", "sent sent sent closed"));
 }
 
 static void send_again_and_close(uv_udp_send_t* request, int status) {
@@ -107,7 +111,7 @@ TEST(closing_in_a_callback_leaves_each_request_one_callback) {
   queue("x", 1, send_again_and_close);
   queue("x", 1, mark_sent);
   run_loop();
-  STREQ(trace(), "sent sent ECANCELED closed");
+  STREQ(trace(), UNIX_OR_WINDOWS("sent sent ECANCELED closed", "sent sent sent closed"));
 }
 
 static int chained;
@@ -133,9 +137,9 @@ static unsigned batch_counts[BATCH];
 static struct sockaddr* batch_addresses[BATCH];
 
 static void prepare_batch(void) {
-  static uv_buf_t small = {"x", 1};
+  static uv_buf_t tiny = {.base = "x", .len = 1};
   for (int i = 0; i < BATCH; i++) {
-    batch_buffers[i] = &small;
+    batch_buffers[i] = &tiny;
     batch_counts[i] = 1;
     batch_addresses[i] = &receiver.address;
   }
@@ -150,7 +154,9 @@ TEST(a_batch_is_sent_up_to_its_first_failure) {
   prepare_batch();
   bind_endpoint(&receiver, "127.0.0.1", 0);
   OK(uv_udp_init(test_loop(), &sender.udp));
+#ifndef _WIN32
   EQ(send_batch(1, 0), UV_EINVAL);
+#endif
   send_text(&sender, &receiver, "binds");
   EQ(send_batch(0, 0), UV_EINVAL);
   EQ(send_batch(1, 1), UV_EINVAL);
@@ -172,6 +178,7 @@ TEST_DIFFERS(a_long_batch_is_sent_whole, "libuv skips datagrams after the twenti
   receive(BATCH);
 }
 
+#ifndef _WIN32
 static void count_sent(uv_udp_send_t* request, int status) {
   OK(status);
   EQ((intptr_t) request->data, chained++);
@@ -214,10 +221,11 @@ TEST(an_adopted_unix_socket_sends_to_a_path) {
   await_datagrams(1);
   STREQ(trace(), "sent <x> drained");
 }
+#endif
 
 TEST(sizes_and_counts_that_look_negative_are_refused) {
   uv_udp_send_t request;
-  uv_buf_t huge[] = {{"x", 1u << 30}, {"x", 1u << 30}};
+  uv_buf_t huge[] = {uv_buf_init("x", 1u << 30), uv_buf_init("x", 1u << 30)};
   set_up();
   EQ(uv_udp_send(&request, &sender.udp, huge, -1, &receiver.address, NULL), UV_EINVAL);
   EQ(uv_udp_try_send(&sender.udp, huge, -1, &receiver.address), UV_EINVAL);

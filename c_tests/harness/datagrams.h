@@ -2,9 +2,8 @@
 #ifndef DATAGRAMS_H
 #define DATAGRAMS_H
 
-#include <poll.h>
-
 #include "network.h"
+#include "sockets.h"
 
 enum { LARGEST_DATAGRAM = 65536 };
 
@@ -43,16 +42,11 @@ static inline void bind_endpoint(struct endpoint* end, const char* ip, unsigned 
 }
 
 static inline int socket_of(struct endpoint* end) {
-  int fd;
-  OK(uv_fileno(HANDLE(&end->udp), &fd));
-  return fd;
+  return descriptor_of(&end->udp);
 }
 
 static inline int option_of(struct endpoint* end, int level, int name) {
-  int value;
-  socklen_t size = sizeof(value);
-  OK(getsockopt(socket_of(end), level, name, &value, &size));
-  return value;
+  return socket_option(socket_of(end), level, name);
 }
 
 static inline void lend_inbox(uv_handle_t* handle, size_t suggested, uv_buf_t* buffer) {
@@ -102,7 +96,7 @@ static inline void await_datagrams(int total) {
 
 /* Waits, outside the loop, for a datagram or an error. */
 static inline void await_readable(struct endpoint* end) {
-  EQ(poll(&(struct pollfd){.fd = socket_of(end), .events = POLLIN}, 1, -1), 1);
+  CHECK(is_readable_within(socket_of(end), -1));
 }
 
 #endif

@@ -2,9 +2,11 @@
 #ifndef NETWORK_H
 #define NETWORK_H
 
+#ifndef _WIN32
 #include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#endif
 
 #include "test.h"
 
@@ -17,6 +19,14 @@ static inline void enter_private_network(void) {
   CHECK(control >= 0);
   if (ioctl(control, SIOCSIFFLAGS, &loopback) != 0) skip("the right to configure its network namespace");
   OK(close(control));
+#elif defined(_WIN32)
+  /* Windows cannot make one, but Wine is started in one. */
+  uv_interface_address_t* interfaces;
+  int count, outside = 0;
+  OK(uv_interface_addresses(&interfaces, &count));
+  for (int i = 0; i < count; i++) outside += !interfaces[i].is_internal;
+  uv_free_interface_addresses(interfaces, count);
+  if (outside > 0) skip("loopback as the only interface");
 #else
   skip("a network namespace");
 #endif

@@ -3,11 +3,10 @@
 #define STREAMS_H
 
 #include "named.h"
+#include "sockets.h"
 
 /* More than any socket buffer holds, so that writing it has to wait for the peer. */
 enum { FLOOD_SIZE = 16 << 20 };
-
-#define ADDRESS(address) ((struct sockaddr*) (address))
 
 static inline void mark_write(uv_write_t* write, int status) {
   mark_status(write->data, status);
@@ -68,13 +67,7 @@ static inline void expect_bytes(int descriptor, const char* text) {
 }
 
 static inline void send_bytes(int descriptor, const char* text) {
-  EQ(write(descriptor, text, strlen(text)), strlen(text));
-}
-
-static inline int descriptor_of(const void* handle) {
-  uv_os_fd_t descriptor;
-  OK(uv_fileno(handle, &descriptor));
-  return descriptor;
+  EQ(UNIX_OR_WINDOWS(write(descriptor, text, strlen(text)), send(descriptor, text, strlen(text), 0)), strlen(text));
 }
 
 static inline void init_pipe(uv_pipe_t* pipe, char* name, int ipc) {
@@ -87,6 +80,19 @@ static inline void init_tcp(uv_tcp_t* tcp, char* name) {
   OK(uv_tcp_init(test_loop(), tcp));
 }
 
+#ifdef _WIN32
+static inline void open_pipe_pair(uv_pipe_t* near_end, uv_pipe_t* far_end, int ipc) {
+  static int count;
+  char name[64];
+  snprintf(name, sizeof(name), "\\\\.\\pipe\\gyre-pair-%lu-%d", GetCurrentProcessId(), count++);
+  HANDLE server = CreateNamedPipeA(name, PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED, 0, 1, 65536, 65536, 0, NULL);
+  HANDLE client = CreateFileA(name, GENERIC_READ | GENERIC_WRITE, 0, NULL, OPEN_EXISTING, FILE_FLAG_OVERLAPPED, NULL);
+  init_pipe(near_end, "pipe", ipc);
+  init_pipe(far_end, "far", ipc);
+  OK(uv_pipe_open(near_end, uv_open_osfhandle(server)));
+  OK(uv_pipe_open(far_end, uv_open_osfhandle(client)));
+}
+#else
 /* Opens `pipe` on one end of a socket pair; returns the other, which blocks. */
 static inline int open_with_peer(uv_pipe_t* pipe, int ipc) {
   int ends[2];
@@ -100,10 +106,7 @@ static inline void open_pipe_pair(uv_pipe_t* near, uv_pipe_t* far, int ipc) {
   init_pipe(far, "far", ipc);
   OK(uv_pipe_open(far, open_with_peer(near, ipc)));
 }
-
-static inline struct sockaddr_in any_loopback_port(void) {
-  return (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-}
+#endif
 
 static inline struct sockaddr_in bind_loopback(uv_tcp_t* tcp, char* name) {
   struct sockaddr_in address = any_loopback_port();
@@ -120,27 +123,42 @@ static inline struct sockaddr_in listen_on_loopback(uv_tcp_t* server, uv_connect
   return address;
 }
 
-/* Returns a blocking socket connected to `address`. */
-static inline int dial(struct sockaddr_in address) {
-  int client = socket(AF_INET, SOCK_STREAM, 0);
-  OK(connect(client, ADDRESS(&address), sizeof(address)));
-  return client;
-}
-
 /* Opens `tcp` on one end of a loopback connection; returns the other, which blocks. */
 static inline int open_tcp_with_peer(uv_tcp_t* tcp) {
-  struct sockaddr_in address = any_loopback_port();
-  socklen_t size = sizeof(address);
-  int listener = socket(AF_INET, SOCK_STREAM, 0);
-  OK(bind(listener, ADDRESS(&address), size));
-  OK(listen(listener, 1));
-  OK(getsockname(listener, ADDRESS(&address), &size));
+  int ends[2];
+  connect_tcp_pair(ends);
   init_tcp(tcp, "tcp");
-  OK(uv_tcp_open(tcp, dial(address)));
-  int peer = accept(listener, NULL, NULL);
-  CHECK(peer >= 0);
-  close(listener);
-  return peer;
+  OK(uv_tcp_open(tcp, ends[0]));
+  return ends[1];
+}
+
+/* The kind of stream that takes an end of connect_pair(). */
+#ifdef _WIN32
+typedef uv_tcp_t socket_stream_t;
+#else
+typedef uv_pipe_t socket_stream_t;
+#endif
+
+static inline void open_stream(socket_stream_t* stream, char* name, int end) {
+#ifdef _WIN32
+  init_tcp(stream, name);
+  OK(uv_tcp_open(stream, end));
+#else
+  init_pipe(stream, name, 0);
+  OK(uv_pipe_open(stream, end));
+#endif
+}
+
+/* Returns the other end, which blocks. */
+static inline int open_stream_with_peer(socket_stream_t* stream) {
+  int ends[2];
+  connect_pair(ends);
+  open_stream(stream, "stream", ends[0]);
+  return ends[1];
+}
+
+static inline void open_stream_pair(socket_stream_t* stream, socket_stream_t* other) {
+  open_stream(other, "other", open_stream_with_peer(stream));
 }
 
 #endif

@@ -2,8 +2,6 @@
 #ifndef TRAFFIC_H
 #define TRAFFIC_H
 
-#include <signal.h>
-
 #include "load.h"
 #include "streams.h"
 
@@ -45,7 +43,8 @@ static inline void close_end(void* end) {
 
 /* A second callback for one request would free it twice. */
 static inline void free_parcel(uv_write_t* write, int status) {
-  CHECK(status == 0 || status == UV_ECANCELED || status == UV_ECONNRESET || status == UV_EPIPE);
+  CHECK(status == 0 || status == UV_ECANCELED || status == UV_ECONNRESET ||
+        status == UNIX_OR_WINDOWS(UV_EPIPE, UV_ECONNABORTED));
   traffic.requests_in_flight--;
   free(write);
 }
@@ -95,7 +94,7 @@ static inline void start_echoing(uv_stream_t* server, int status) {
 }
 
 static inline void start_echo_server(void) {
-  CHECK(signal(SIGPIPE, SIG_IGN) != SIG_ERR);
+  ignore_sigpipe();
   traffic.address = listen_on_loopback(&traffic.server, start_echoing);
 }
 
