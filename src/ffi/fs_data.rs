@@ -7,6 +7,7 @@ use super::fs_request::start;
 use crate::abi::*;
 use crate::raw::Buffer;
 use crate::requests::fs::{Arguments, Operation};
+use crate::sys::fs;
 
 /// A null array counts as an empty one.
 unsafe fn buffers<'a>(bufs: *const uv_buf_t, count: c_uint) -> &'a [Buffer] {
@@ -132,4 +133,16 @@ pub unsafe extern "C-unwind" fn uv_fs_copyfile(
     unsafe {
         start(r#loop, req, UV_FS_COPYFILE, operation, Arguments::Paths(c_str(path), c_str(new_path)), cb)
     }
+}
+
+/// The system's handle for a descriptor, which on Unix is the descriptor.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_get_osfhandle(fd: c_int) -> uv_os_fd_t {
+    fs::system_handle(fd)
+}
+
+/// The descriptor for a system handle, which on Unix is the handle. On Windows it is new, and owns the handle.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_open_osfhandle(os_fd: uv_os_fd_t) -> c_int {
+    fs::descriptor(os_fd)
 }

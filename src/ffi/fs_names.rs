@@ -62,7 +62,6 @@ pub unsafe extern "C" fn uv_fs_link(
 
 /// Makes `new_path` a symbolic link to `path`. The flags matter only on Windows.
 #[unsafe(no_mangle)]
-#[allow(unused_variables, reason = "the header shows the name of `flags`")]
 pub unsafe extern "C" fn uv_fs_symlink(
     r#loop: *mut uv_loop_t,
     req: *mut uv_fs_t,
@@ -76,7 +75,7 @@ pub unsafe extern "C" fn uv_fs_symlink(
             r#loop,
             req,
             UV_FS_SYMLINK,
-            Operation::SymbolicLink,
+            Operation::SymbolicLink { flags },
             Arguments::Paths(c_str(path), c_str(new_path)),
             cb,
         )

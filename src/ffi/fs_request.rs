@@ -5,14 +5,17 @@ use std::ffi::{c_char, c_int, c_void};
 
 use libc::ssize_t;
 
-use super::convert::{nullable, number, vacant};
+use super::convert::{nullable, number, object, vacant};
 use super::layout::layout;
 use crate::abi::*;
+use crate::platform::{FileSystem, SystemFiles};
 use crate::requests::fs::{Arguments, FsRequest, Operation};
 
 layout!(uv_fs_t => FsRequest {
     fs_type: kind, r#loop: event_loop, cb: on_done, result: result, ptr: pointer, path: path,
-    statbuf: status, new_path: new_path, file: file, bufs: buffers,
+    statbuf: status,
+    #[cfg(unix)] new_path: new_path, #[cfg(unix)] file: file, #[cfg(unix)] bufs: buffers,
+    #[cfg(windows)] fs.info.bufs: buffers,
 });
 
 #[inline]
@@ -47,10 +50,10 @@ pub unsafe extern "C" fn uv_fs_get_result(req: *const uv_fs_t) -> ssize_t {
     unsafe { (*req).result }
 }
 
-/// The `errno` of a request that failed.
+/// The `errno` of a request that failed, or on Windows the code from `GetLastError`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_fs_get_system_error(req: *const uv_fs_t) -> c_int {
-    unsafe { (*req).result.wrapping_neg() as c_int }
+    SystemFiles::system_error(&*unsafe { object(req) })
 }
 
 /// Reads `req->ptr`.

@@ -47,15 +47,3 @@ pub unsafe extern "C" fn uv_getrusage(rusage: *mut uv_rusage_t) -> c_int {
 pub unsafe extern "C" fn uv_getrusage_thread(rusage: *mut uv_rusage_t) -> c_int {
     status(|| unsafe { fill(rusage, resources::thread_usage) })
 }
-
-/// The system's handle for a descriptor, which on Unix is the descriptor.
-#[unsafe(no_mangle)]
-pub extern "C" fn uv_get_osfhandle(fd: c_int) -> uv_os_fd_t {
-    fd
-}
-
-/// The descriptor for a system handle, which on Unix is the handle.
-#[unsafe(no_mangle)]
-pub extern "C" fn uv_open_osfhandle(os_fd: uv_os_fd_t) -> c_int {
-    os_fd
-}

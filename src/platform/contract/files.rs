@@ -1,6 +1,6 @@
 //! What carries out a file request.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int};
 
 use crate::abi::Result;
 use crate::engine::Loop;
@@ -10,6 +10,9 @@ use crate::requests::fs::FsRequest;
 pub trait FileSystem {
     /// Does the request's work, and blocks meanwhile. `lent` are the caller's paths, if it has not copied them.
     fn execute(request: &FsRequest, lent: [&CStr; 2]) -> Result<usize>;
+
+    /// The system's own code for why `request` failed.
+    fn system_error(request: &FsRequest) -> c_int;
 
     /// Offered each asynchronous request before it goes to the pool. True if this will see to its callback.
     fn start_without_pool(event_loop: Ptr<Loop>, request: Ptr<FsRequest>) -> bool;

@@ -9,7 +9,9 @@ use super::{FsRequest, Output};
 use crate::abi::{Error, Result, uv_dirent_t, uv_dirent_type_t};
 use crate::raw::Ptr;
 use crate::raw::alloc::{try_box, try_push, with_system_allocator};
-use crate::sys::fs::{Directory, Entry};
+use crate::sys::fs::{Directory, Entry, Failure};
+
+type Outcome<T> = std::result::Result<T, Failure>;
 
 /// The caller's array for the entries of one `uv_fs_readdir`.
 pub type Batch = Ptr<[Cell<MaybeUninit<uv_dirent_t>>]>;
@@ -33,7 +35,7 @@ fn to_c(entry: &Entry) -> uv_dirent_t {
 }
 
 impl FsRequest {
-    pub fn scan_directory(&self, path: &CStr) -> Result<usize> {
+    pub fn scan_directory(&self, path: &CStr) -> Outcome<usize> {
         self.keep_entries(Directory::sorted_entries(path)?)
     }
 
@@ -54,7 +56,7 @@ impl FsRequest {
     }
 
     /// The directory is the caller's from here on, until `uv_fs_closedir`.
-    pub fn open_directory(&self, path: &CStr) -> Result<()> {
+    pub fn open_directory(&self, path: &CStr) -> Outcome<()> {
         let directory = OpenDirectory {
             batch: Cell::new(null_mut()),
             batch_len: Cell::new(0),
@@ -67,7 +69,7 @@ impl FsRequest {
         Ok(())
     }
 
-    pub fn read_directory(&self, directory: Ptr<OpenDirectory>, batch: Batch) -> Result<usize> {
+    pub fn read_directory(&self, directory: Ptr<OpenDirectory>, batch: Batch) -> Outcome<usize> {
         let mut entries = Vec::new();
         while entries.len() < batch.len()
             && let Some(entry) = directory.directory.next_entry()?
@@ -78,7 +80,7 @@ impl FsRequest {
         self.keep_entries(entries).inspect(|_| self.pointer.set(directory.as_raw().cast()))
     }
 
-    fn keep_entries(&self, entries: Vec<Entry>) -> Result<usize> {
+    fn keep_entries(&self, entries: Vec<Entry>) -> Outcome<usize> {
         let count = entries.len();
         if count > 0 {
             self.keep(Output::Listing(Listing { entries, given_out: Cell::new(0) }))?;

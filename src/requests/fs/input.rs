@@ -8,8 +8,9 @@ use crate::abi::{Error, Result, uv_file};
 use crate::raw::alloc::try_slice;
 use crate::raw::{Buffer, BufferList};
 
-/// Paths up to this size, NULs included, fit in the request itself.
-const INLINE_BYTES: usize = 78;
+/// Paths up to this size, NULs included, fit in the request itself. They take the room of a list of buffers, and
+/// what the tag and the count leave of the word before it.
+const INLINE_BYTES: usize = size_of::<BufferList>() + 6;
 
 /// `None` stands for a null pointer.
 pub enum Arguments<'a> {
@@ -87,6 +88,12 @@ impl Input {
         let mut bytes = try_slice(joined_len(paths), || 0)?;
         join(paths, &mut bytes);
         Ok(Self::LongPaths { count: paths.len() as u8, bytes })
+    }
+
+    pub fn close_directory(&mut self) {
+        if let Self::Directory(directory) = std::mem::replace(self, Self::Nothing) {
+            drop(ManuallyDrop::into_inner(directory));
+        }
     }
 
     pub fn path_count(&self) -> usize {

@@ -2,48 +2,26 @@
 
 mod directories;
 mod input;
+mod layout;
 mod operation;
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_int};
 use std::mem::MaybeUninit;
 use std::ptr::null;
 
 use directories::Listing;
 pub use directories::{Batch, OpenDirectory};
 pub use input::{Arguments, Input};
+pub use layout::FsRequest;
 pub use operation::Operation;
 
-use crate::abi::{Error, FsType, RequestType, Result, uv_file, uv_fs_cb, uv_stat_t, uv_statfs_s};
+use crate::abi::{Error, FsType, RequestType, Result, uv_fs_cb, uv_stat_t, uv_statfs_s};
 use crate::engine::{Loop, PoolRequest, Request};
 use crate::platform::{FileSystem, SystemFiles};
 use crate::pool::JobKind;
 use crate::raw::alloc::{self, try_box, try_c_string};
-use crate::raw::{Buffer, Ptr, Vacant, embeds};
-
-/// Programs overwrite the public fields, so those only mirror what the private ones own. They also clean
-/// up requests that they have merely zeroed, so all zeros must be a request that owns nothing.
-#[repr(C)]
-pub struct FsRequest {
-    request: Request,
-    pub kind: c_int,
-    pub event_loop: Option<Ptr<Loop>>,
-    pub on_done: uv_fs_cb,
-    pub result: Cell<isize>,
-    pub pointer: Cell<*const c_void>,
-    pub path: Cell<*const c_char>,
-    pub status: Cell<MaybeUninit<uv_stat_t>>,
-    pub new_path: Cell<*const c_char>,
-    pub file: uv_file,
-    /// Puts what follows where C expects it.
-    padding: [u32; 3],
-    pub buffers: Cell<*const Buffer>,
-    pub operation: Operation,
-    spare: usize,
-    /// libuv's own test reads this word of a pending read, and takes null to mean that it can be cancelled.
-    output: Cell<Option<Box<Output>>>,
-    pub input: RefCell<Input>,
-}
+use crate::raw::{Ptr, Vacant, embeds};
 
 embeds!(FsRequest, request: Request, kind UV_FS);
 embeds!(FsRequest, status: Cell<MaybeUninit<uv_stat_t>>);
@@ -77,6 +55,7 @@ impl FsRequest {
         let status = place.leftover();
         let this = place.fill(Self {
             request: Request::new(RequestType::UV_FS),
+            gap: [0; _],
             kind: kind as c_int,
             event_loop,
             on_done,
@@ -86,6 +65,8 @@ impl FsRequest {
             status,
             new_path: Cell::new(null()),
             file,
+            #[cfg(windows)]
+            system_error: Cell::new(0),
             padding: [0; _],
             buffers: Cell::new(null()),
             operation,
@@ -137,6 +118,11 @@ impl FsRequest {
         });
         self.output.set(Some(output));
         Ok(())
+    }
+
+    pub fn keep_status(&self, status: uv_stat_t) {
+        self.status.set(MaybeUninit::new(status));
+        self.pointer.set(self.status.as_ptr().cast());
     }
 
     pub fn clean_up(&self) {

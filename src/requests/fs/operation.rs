@@ -13,6 +13,7 @@ const COPY_FLAGS: c_int = UV_FS_COPYFILE_EXCL | UV_FS_COPYFILE_FICLONE | UV_FS_C
 /// whether a path that is a symbolic link stands for what it leads to.
 #[repr(u8)]
 #[derive(Clone, Copy)]
+#[allow(dead_code, reason = "each system ignores some of the arguments")]
 pub enum Operation {
     Close = 0,
     Open { flags: c_int, mode: c_int },
@@ -32,7 +33,7 @@ pub enum Operation {
     Rename,
     Unlink,
     HardLink,
-    SymbolicLink,
+    SymbolicLink { flags: c_int },
     ReadLink,
     RealPath,
     Mkdir { mode: c_int },

@@ -1,7 +1,6 @@
 //! What each file request does.
 
 use std::ffi::CStr;
-use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::{IntoRawFd, RawFd};
 
 use libc::mode_t;
@@ -28,9 +27,7 @@ impl FsRequest {
                 fs::mkstemp(bytes).map(|fd| fd.into_raw_fd() as usize).inspect_err(|_| bytes[0] = 0)
             }
             (Operation::Closedir, input) => {
-                if let Input::Directory(directory) = std::mem::replace(input, Input::Nothing) {
-                    drop(ManuallyDrop::into_inner(directory));
-                }
+                input.close_directory();
                 Ok(0)
             }
             (_, input) => self.execute_on(input.paths().unwrap_or(lent), input.path_count() > 0),
@@ -62,7 +59,9 @@ impl FsRequest {
             Operation::Sync => fs::sync(self.file),
             Operation::SyncData => fs::sync_data(self.file),
             Operation::Copy { flags } => copy::copy_file(path, new_path, flags),
-            Operation::Status { follow } => self.take_status(target(follow)),
+            Operation::Status { follow } => {
+                file_status::of_file(target(follow)).map(|it| self.keep_status(it))
+            }
             Operation::FileSystemStatus => {
                 self.keep(Output::FileSystem(try_box(file_status::of_file_system(path)?)?))
             }
@@ -76,7 +75,7 @@ impl FsRequest {
             Operation::Rename => fs::rename(path, new_path),
             Operation::Unlink => fs::unlink(path),
             Operation::HardLink => fs::hard_link(path, new_path),
-            Operation::SymbolicLink => fs::symbolic_link(path, new_path),
+            Operation::SymbolicLink { .. } => fs::symbolic_link(path, new_path),
             Operation::ReadLink => self.keep(Output::Text(fs::read_link(path)?)),
             Operation::RealPath => self.keep(Output::Text(fs::real_path(path)?)),
             Operation::Mkdir { mode } => fs::make_directory(path, mode as mode_t),
@@ -90,12 +89,6 @@ impl FsRequest {
             | Operation::Closedir => Err(Error::EINVAL),
         }
         .map(|()| 0)
-    }
-
-    fn take_status(&self, target: Target) -> Result<()> {
-        self.status.set(MaybeUninit::new(file_status::of_file(target)?));
-        self.pointer.set(self.status.as_ptr().cast());
-        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ mod execute;
 mod transfer;
 mod waiting_read;
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int};
 
 use waiting_read::WaitingReads;
 
@@ -22,6 +22,10 @@ impl FileSystem for Files {
     #[inline]
     fn execute(request: &FsRequest, lent: [&CStr; 2]) -> Result<usize> {
         request.execute(lent)
+    }
+
+    fn system_error(request: &FsRequest) -> c_int {
+        request.result.get().wrapping_neg() as c_int
     }
 
     #[inline]

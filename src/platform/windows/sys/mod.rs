@@ -10,6 +10,8 @@ pub mod crt;
 pub mod datagram;
 pub mod error;
 pub mod error_codes;
+pub mod file_status;
+pub mod fs;
 pub mod multicast;
 pub mod operation;
 pub mod port;

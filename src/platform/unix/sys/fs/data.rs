@@ -90,3 +90,11 @@ pub fn truncate(fd: RawFd, len: i64) -> Result<()> {
     // SAFETY: no memory is involved.
     retry(|| unsafe { libc::ftruncate(fd, len) }).map(drop)
 }
+
+pub fn system_handle(file: RawFd) -> RawFd {
+    file
+}
+
+pub fn descriptor(handle: RawFd) -> RawFd {
+    handle
+}

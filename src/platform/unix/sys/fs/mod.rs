@@ -10,3 +10,6 @@ pub use data::*;
 pub use directory::{Directory, Entry};
 pub use metadata::*;
 pub use names::*;
+
+/// Why a file request failed. libuv's code is the system's own, so it says everything.
+pub type Failure = crate::abi::Error;
