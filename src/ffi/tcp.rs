@@ -1,7 +1,5 @@
 use std::ffi::{c_int, c_uint};
 
-use libc::sockaddr;
-
 use super::convert::{nullable, object, status, vacant};
 use super::layout::layout;
 use super::socket::store_address;
@@ -18,7 +16,7 @@ layout!(uv_tcp_t => Tcp { write_queue_size: stream.write_queue_size,
 /// Prepares a TCP handle that has no socket yet.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_tcp_init(r#loop: *mut uv_loop_t, tcp: *mut uv_tcp_t) -> c_int {
-    unsafe { uv_tcp_init_ex(r#loop, tcp, libc::AF_UNSPEC as c_uint) }
+    unsafe { uv_tcp_init_ex(r#loop, tcp, AF_UNSPEC as c_uint) }
 }
 
 /// Prepares a TCP handle, with a socket if `flags` is `AF_INET` or `AF_INET6`.

@@ -1,7 +1,5 @@
 use std::ffi::{c_char, c_int, c_uint};
 
-use libc::sockaddr;
-
 use super::convert::{c_str, number, object, status, to_write, vacant};
 use super::layout::layout;
 use super::socket::store_address;
@@ -191,7 +189,7 @@ pub unsafe extern "C-unwind" fn uv_udp_try_send2(
     let datagram_at = |index| unsafe {
         // Here alone, libuv takes `AF_UNSPEC` for no address.
         let addr = *addrs.add(index);
-        let unspecified = addr.as_ref().is_some_and(|addr| c_int::from(addr.sa_family) == libc::AF_UNSPEC);
+        let unspecified = addr.as_ref().is_some_and(|addr| c_int::from(addr.sa_family) == AF_UNSPEC);
         datagram(*bufs.add(index), *nbufs.add(index), if unspecified { std::ptr::null() } else { addr })
     };
     number(|| {

@@ -6,7 +6,6 @@ mod receive;
 use std::ffi::c_uint;
 
 pub use options::{Interface, Subscription, check_byte, check_ttl, is_joining};
-pub use receive::{DATAGRAMS_PER_TURN, LARGEST_DATAGRAM};
 
 use crate::abi::*;
 use crate::engine::{Flags, Handle};
@@ -14,6 +13,11 @@ use crate::platform::Datagram;
 
 /// A back end may use the other private flags.
 pub const CONNECTED: Flags = Flags::private(0);
+
+pub const LARGEST_DATAGRAM: usize = 64 * 1024;
+
+/// After this many datagrams, a flooded socket lets the rest of the loop have a turn.
+pub const DATAGRAMS_PER_TURN: usize = 32;
 
 pub const FAMILY_BITS: c_uint = 0xff;
 pub const IPV6_ONLY: c_uint = UV_UDP_IPV6ONLY as c_uint;

@@ -3,16 +3,12 @@
 use std::ffi::c_uint;
 use std::ptr::null;
 
+use super::LARGEST_DATAGRAM;
 use crate::abi::*;
 use crate::engine::{Handle, HandleKind};
 use crate::platform::Udp;
 use crate::raw::{Buffer, Ptr};
 use crate::sys::datagram::Incoming;
-
-pub const LARGEST_DATAGRAM: usize = 64 * 1024;
-
-/// After this many datagrams, a flooded socket lets the rest of the loop have a turn.
-pub const DATAGRAMS_PER_TURN: usize = 32;
 
 impl Ptr<Udp> {
     pub fn ensure_can_receive(self, allocate: uv_alloc_cb, on_received: uv_udp_recv_cb) -> Result<()> {

@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::ffi::c_int;
 use std::os::windows::io::OwnedSocket;
 
-use windows_sys::Win32::Networking::WinSock::*;
+use windows_sys::Win32::Networking::WinSock::{
+    SO_ACCEPTCONN, SOCK_STREAM, SOCKET, SOL_SOCKET, WSAECONNRESET,
+};
 
 use super::{CONNECTED, SINGLE_ACCEPT, Tcp};
 use crate::abi::*;
@@ -67,7 +69,7 @@ impl Ptr<Tcp> {
         if stream.handle.has(CONNECTED) {
             return Err(Error::EINVAL);
         }
-        self.ensure_bound(AF_INET.into())?;
+        self.ensure_bound(AF_INET)?;
         self.ensure_bind_succeeded()?;
         let socket = self.socket()?;
         // One that came from another process is listening already.

@@ -9,7 +9,10 @@ use std::ffi::{c_int, c_uint};
 use std::os::windows::io::{IntoRawSocket, OwnedSocket};
 
 pub use sharing::SharedSocket;
-use windows_sys::Win32::Networking::WinSock::*;
+use windows_sys::Win32::Networking::WinSock::{
+    INVALID_SOCKET, IPPROTO_IPV6, IPPROTO_TCP, IPV6_V6ONLY, LINGER, SO_KEEPALIVE, SO_LINGER, SOCK_STREAM,
+    SOCKET, SOL_SOCKET, TCP_KEEPCNT, TCP_KEEPIDLE, TCP_KEEPINTVL, TCP_NODELAY, WSAEADDRINUSE,
+};
 
 use self::listener::Listener;
 use self::transfer::Transfers;
@@ -72,9 +75,9 @@ impl TcpHandle for Ptr<Tcp> {
             transfers: Owned::default(),
             listener: Owned::default(),
         };
-        match ADDRESS_FAMILY::try_from(family) {
-            Ok(AF_UNSPEC) => {}
-            Ok(AF_INET | AF_INET6) => drop(tcp.socket_for(family)?),
+        match family {
+            AF_UNSPEC => {}
+            AF_INET | AF_INET6 => drop(tcp.socket_for(family)?),
             _ => return Err(Error::EINVAL),
         }
         event_loop.adopt(place, tcp);
@@ -117,7 +120,7 @@ impl TcpHandle for Ptr<Tcp> {
 
     /// `SO_REUSEADDR` is not set: here it would let one server take a port from another.
     fn bind(self, address: &SocketAddress, flags: c_uint) -> Result<()> {
-        let is_ipv6 = address.family() == c_int::from(AF_INET6);
+        let is_ipv6 = address.family() == AF_INET6;
         let only_ipv6 = flags & UV_TCP_IPV6ONLY as c_uint != 0;
         self.stream.handle.ensure_open()?;
         if flags & UV_TCP_REUSEPORT as c_uint != 0 {

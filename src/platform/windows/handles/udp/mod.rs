@@ -8,7 +8,9 @@ use std::cell::Cell;
 use std::ffi::{c_int, c_uint};
 use std::os::windows::io::IntoRawSocket;
 
-use windows_sys::Win32::Networking::WinSock::*;
+use windows_sys::Win32::Networking::WinSock::{
+    INVALID_SOCKET, IPPROTO_IPV6, IPV6_V6ONLY, SO_REUSEADDR, SOCK_DGRAM, SOCKET, SOL_SOCKET,
+};
 
 use self::receive::Receiver;
 pub use self::send::SendRequest;
@@ -62,7 +64,7 @@ impl UdpHandle for Ptr<Udp> {
             receiver: Owned::default(),
         };
         let family = (flags & FAMILY_BITS) as c_int;
-        if family != c_int::from(AF_UNSPEC) {
+        if family != AF_UNSPEC {
             udp.ensure_socket(family)?;
         }
         event_loop.adopt(place, udp);
@@ -84,7 +86,7 @@ impl UdpHandle for Ptr<Udp> {
 
     /// On Windows, libuv ignores unknown flags, and a second call.
     fn bind(self, address: &SocketAddress, flags: c_uint) -> Result<()> {
-        let is_ipv6 = address.family() == c_int::from(AF_INET6);
+        let is_ipv6 = address.family() == AF_INET6;
         if flags & IPV6_ONLY != 0 && !is_ipv6 {
             return Err(Error::EINVAL);
         }
@@ -138,7 +140,7 @@ impl Udp {
 
     fn ensure_socket(&self, family: c_int) -> Result<SOCKET> {
         self.handle.ensure_open()?;
-        if !matches!(ADDRESS_FAMILY::try_from(family), Ok(AF_INET | AF_INET6)) {
+        if !matches!(family, AF_INET | AF_INET6) {
             return Err(Error::EINVAL);
         }
         self.socket().or_else(|_| {
@@ -153,7 +155,7 @@ impl Udp {
         socket::set_nonblocking(socket)?;
         self.route.set(self.handle.event_loop.driver().port.associate(socket::as_handle(socket)));
         self.socket.set(socket);
-        self.handle.set(IS_IPV6, family == c_int::from(AF_INET6));
+        self.handle.set(IS_IPV6, family == AF_INET6);
         Ok(())
     }
 
@@ -174,7 +176,7 @@ impl Ptr<Udp> {
             Ok(socket) if socket::local_address(socket).is_ok() => self.handle.set(Flags::BOUND, true),
             Ok(_) => {
                 let own_family = if self.handle.has(IS_IPV6) { AF_INET6 } else { AF_INET };
-                self.bind(&SocketAddress::unspecified(own_family.into()), flags)?;
+                self.bind(&SocketAddress::unspecified(own_family), flags)?;
             }
             Err(_) => self.bind(&SocketAddress::unspecified(family), flags)?,
         }

@@ -3,7 +3,7 @@
 //! TCP waits with a read of zero bytes. Here that would discard the datagram, and Microsoft allows `MSG_PEEK` only
 //! in calls that are not overlapped.
 
-use windows_sys::Win32::Networking::WinSock::*;
+use windows_sys::Win32::Networking::WinSock::{WSAECONNRESET, WSAENETRESET};
 
 use super::Udp;
 use crate::abi::*;
@@ -47,7 +47,7 @@ impl Receiver {
 impl UdpReceiver for Ptr<Udp> {
     fn start_receiving(self, allocate: uv_alloc_cb, on_received: uv_udp_recv_cb) -> Result<()> {
         self.ensure_can_receive(allocate, on_received)?;
-        self.ensure_bound(AF_INET.into(), 0)?;
+        self.ensure_bound(AF_INET, 0)?;
         let receiver = self.receiver.get_or_create(|| {
             try_box(Receiver {
                 udp: self,
