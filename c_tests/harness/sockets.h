@@ -17,6 +17,9 @@
 #ifdef _WIN32
 #define UNIX_OR_WINDOWS(on_unix, on_windows) (on_windows)
 #define SHUT_WR SD_SEND
+#ifndef TCP_KEEPIDLE
+enum { TCP_KEEPIDLE = 3, TCP_KEEPCNT = 16, TCP_KEEPINTVL = 17 };
+#endif
 #else
 #define UNIX_OR_WINDOWS(on_unix, on_windows) (on_unix)
 #endif

@@ -1,7 +1,5 @@
 use std::ffi::c_int;
 
-use libc::sockaddr;
-
 use super::convert::{nullable, status};
 use crate::abi::*;
 use crate::platform::{Direction, SocketBuffers};
