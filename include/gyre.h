@@ -440,6 +440,21 @@ UV_EXTERN int gyre_timer_start_ns(uv_timer_t *timer, uv_timer_cb cb, uint64_t ti
  */
 UV_EXTERN const char *gyre_version(void);
 
+/**
+ * Has `threads` threads, at most 64, make the `send` calls for small TCP writes while a loop is busy. With zero,
+ * the default, loops send for themselves. It takes the place of `GYRE_WRITER_THREADS`, and may be called at any
+ * time and from any thread. On Windows it gives `UV_ENOTSUP`.
+ *
+ * A write then counts as done once it has been copied. If the process is killed or calls `_exit`, it loses the bytes
+ * that no writer has sent yet: usually the last millisecond's, and at most 64 KiB for each stream.
+ */
+int gyre_writers_set_size(unsigned int threads);
+
+/**
+ * The number of writer threads, whether or not they have started yet. Under `GYRE_PLAIN=1` it is zero.
+ */
+int gyre_writers_size(void);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

@@ -79,6 +79,9 @@ pub trait Observer {
     fn enter_phase(&self, phase: Phase);
     fn callback_started(&self, site: Site);
     fn callback_ended(&self, site: Site);
+    /// The loop's own thread has spent `nanos` giving TCP bytes to the kernel.
+    #[cfg(unix)]
+    fn add_sending_time(&self, nanos: u64);
     /// It must stay in place until the loop closes.
     fn job_meter(&self, kind: JobKind) -> Ptr<JobMeter>;
 }
@@ -120,6 +123,18 @@ impl Ptr<Loop> {
         if let Some(observer) = self.observer.get() {
             observer.callback_ended(site);
         }
+        output
+    }
+
+    /// The observer hears how long `send` took, so that the `gyre` command can advise writer threads.
+    #[cfg(unix)]
+    #[inline(always)]
+    pub fn observe_send<T>(self, send: impl FnOnce() -> T) -> T {
+        use crate::sys::clock;
+
+        let started = self.observer.get().map(|observer| (observer, clock::now()));
+        let output = send();
+        started.inspect(|(observer, at)| observer.add_sending_time(clock::now().saturating_sub(*at)));
         output
     }
 

@@ -3,6 +3,7 @@ use std::ffi::{c_char, c_int, c_uint};
 use super::divert::divert;
 use crate::abi::*;
 use crate::host::title;
+use crate::platform::{SystemTransport, Transport};
 use crate::pool::Pool;
 use crate::raw::alloc;
 use crate::sys;
@@ -41,6 +42,7 @@ pub unsafe extern "C" fn uv_replace_allocator(
 /// Waits for the pool's jobs and ends its threads. So does `exit`, except for blocked reads.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_library_shutdown() {
+    SystemTransport::finish_sending();
     if let Some(pool) = Pool::if_created() {
         pool.shut_down();
     }
@@ -48,6 +50,7 @@ pub extern "C" fn uv_library_shutdown() {
 }
 
 sys::at_exit!({
+    SystemTransport::finish_sending();
     if let Some(pool) = Pool::if_created() {
         pool.shut_down_at_exit();
     }

@@ -200,6 +200,14 @@ impl Observer for Monitor {
         }
     }
 
+    #[cfg(unix)]
+    fn add_sending_time(&self, nanos: u64) {
+        use crate::platform::{SystemTransport, Transport};
+
+        self.figures().sending_time.add(nanos);
+        self.figures().writer_threads.set(SystemTransport::writer_threads() as u64);
+    }
+
     fn job_meter(&self, kind: JobKind) -> Ptr<JobMeter> {
         let figures = self.figures();
         if figures.pool_threads.get() == 0 && Pool::get().is_ok() {

@@ -64,6 +64,14 @@ impl Buffer {
         }
     }
 
+    #[cfg(unix)]
+    pub fn append_to(&self, bytes: &mut Vec<u8>) {
+        if !self.is_empty() {
+            // SAFETY: the caller keeps the span valid, and leaves it alone during a write.
+            bytes.extend_from_slice(unsafe { slice::from_raw_parts(self.base(), self.len()) });
+        }
+    }
+
     pub fn total_len(buffers: &[Self]) -> usize {
         buffers.iter().fold(0, |total, buffer| total.saturating_add(buffer.len()))
     }

@@ -33,6 +33,16 @@ impl<'a, T> Guard<'a, T> {
     }
 }
 
+impl<T> Guard<'_, T> {
+    #[cfg(unix)]
+    pub fn wait_at_most(self, condition: &Condvar, timeout: std::time::Duration) -> Self {
+        let Self(annotated, held) = self;
+        let mutex = annotated.0;
+        drop(annotated);
+        Self::new(mutex, condition.wait_timeout(held, timeout).unwrap_or_else(PoisonError::into_inner).0)
+    }
+}
+
 impl<T> Drop for Annotated<'_, T> {
     #[inline]
     fn drop(&mut self) {

@@ -28,6 +28,7 @@ pub enum Action {
 pub struct RunOptions {
     pub program: OsString,
     pub arguments: Vec<OsString>,
+    pub writer_threads: Option<u8>,
     pub monitoring: Monitoring,
 }
 
@@ -52,7 +53,13 @@ pub fn parse() -> Action {
         "run" => {
             let mut words = given.remove_many("PROGRAM").into_iter().flatten();
             let program = words.next().expect("a program is required");
-            Action::Run(RunOptions { program, arguments: words.collect(), monitoring: monitoring(given) })
+            let writer_threads = given.remove_one("writer-threads");
+            Action::Run(RunOptions {
+                program,
+                arguments: words.collect(),
+                writer_threads,
+                monitoring: monitoring(given),
+            })
         }
         "watch" => Action::Watch(given.remove_one("PID"), monitoring(given)),
         "top" => Action::Top(given.remove_one("PID")),
@@ -152,6 +159,15 @@ pub fn grammar() -> Command {
         .override_usage("gyre run [OPTIONS] [--] PROGRAM [ARGUMENT]...")
         .after_help("Examples:\n  gyre run -- node server.js\n  gyre run --fail-on-stall --ignore-startup -- npm test")
         .args(monitoring_options())
+        .arg(
+            Arg::new("writer-threads")
+                .long("writer-threads")
+                .value_name("N")
+                .help("Have N threads send for busy loops. A killed program loses the bytes that they have not sent")
+                .value_parser(|text: &str| {
+                    text.trim().parse::<u8>().ok().filter(|&count| count <= 64).ok_or("it must be a number from 0 to 64")
+                }),
+        )
         .arg(
             Arg::new("PROGRAM")
                 .help("A program that uses libuv, such as node, and its arguments")

@@ -1,4 +1,4 @@
-//! Checks the library's own `pool` and `handoff` modules under loom.
+//! Checks the library's own `pool`, `handoff` and `writers` modules under loom.
 //!
 //! They are compiled from `src/` unchanged, over stand-ins for the kernel, for crossbeam's deques
 //! and for `std::sync`. Each model must pass as it is, and must fail when one function of its
@@ -13,6 +13,7 @@ mod platform;
 mod test_loop;
 mod wakeups;
 mod weakening;
+mod writers;
 
 #[allow(dead_code)]
 mod abi;
@@ -79,6 +80,18 @@ const MODELS: &[Model] = &[
         name: "async_against_close",
         check: wakeups::closing_waits_for_the_sender,
         weakenings: &["handoff/send_state.rs:send", "handoff/send_state.rs:close"],
+    },
+    Model { name: "writers_in_order", check: writers::every_byte_is_sent_in_order, weakenings: &[] },
+    Model {
+        name: "direct_write",
+        check: writers::a_direct_write_does_not_overtake,
+        weakenings: &["platform/unix/writers/outbox.rs:held", "platform/unix/writers/outbox.rs:release"],
+    },
+    Model { name: "writer_against_close", check: writers::closing_waits_for_the_writer, weakenings: &[] },
+    Model {
+        name: "writer_against_exit",
+        check: writers::nothing_held_means_all_sent,
+        weakenings: &["platform/unix/writers/outbox.rs:release"],
     },
     Model {
         name: "merged_send",

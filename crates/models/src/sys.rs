@@ -31,6 +31,70 @@ pub mod tsan {
     pub fn release<T>(_object: &T) {}
 }
 
+pub mod socket {
+    use std::collections::VecDeque;
+    use std::os::fd::RawFd;
+    use std::sync::Arc;
+
+    use loom::cell::UnsafeCell;
+    use loom::sync::{Condvar, Mutex};
+
+    use crate::abi::Result;
+
+    static WIRE: std::sync::Mutex<Option<Arc<Wire>>> = std::sync::Mutex::new(None);
+
+    /// The one connection of a model.
+    #[derive(Default)]
+    pub struct Wire {
+        /// loom reports any two uses that the library has not ordered.
+        is_closed: UnsafeCell<bool>,
+        bytes: Mutex<VecDeque<u8>>,
+        arrived: Condvar,
+    }
+
+    // SAFETY: loom checks each use of the cell.
+    unsafe impl Sync for Wire {}
+
+    impl Wire {
+        pub fn connect() -> Arc<Self> {
+            Arc::clone(WIRE.lock().unwrap().insert(Arc::default()))
+        }
+
+        pub fn send(&self, bytes: &[u8]) {
+            // SAFETY: loom checks it.
+            self.is_closed.with_mut(|is_closed| assert!(!unsafe { *is_closed }, "a send after the close"));
+            self.bytes.lock().unwrap().extend(bytes);
+            self.arrived.notify_one();
+        }
+
+        pub fn close(&self) {
+            // SAFETY: loom checks it.
+            self.is_closed.with_mut(|is_closed| unsafe { *is_closed = true });
+        }
+
+        pub fn receive(&self) -> u8 {
+            let mut bytes = self.bytes.lock().unwrap();
+            while bytes.is_empty() {
+                bytes = self.arrived.wait(bytes).unwrap();
+            }
+            bytes.pop_front().unwrap()
+        }
+    }
+
+    /// Takes one byte at a time, as a kernel may.
+    pub fn send_without_signal(_fd: RawFd, bytes: &[u8]) -> Result<usize> {
+        let wire = WIRE.lock().unwrap().clone().unwrap();
+        wire.send(&bytes[..1]);
+        Ok(1)
+    }
+
+    pub fn lift_send_limits(_fd: RawFd) -> Result<()> {
+        unreachable!("the wire is never full")
+    }
+
+    pub use lift_send_limits as reset_on_close;
+}
+
 pub mod settings {
     use std::ffi::CStr;
 

@@ -135,6 +135,10 @@ pub struct Figures {
     pub phase_times: [Figure; PHASES.len()],
     pub iterations: Figure,
     pub callbacks: Figure,
+    /// Spent by the loop's own thread in the system calls that send TCP bytes.
+    pub sending_time: Figure,
+    /// As of the last such call.
+    pub writer_threads: Figure,
     pub running: Running,
 
     pub sampler: Sampler,

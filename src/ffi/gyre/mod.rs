@@ -6,3 +6,4 @@ mod pool;
 mod tasks;
 mod timer;
 mod version;
+mod writers;

@@ -165,6 +165,7 @@ impl<T: StreamKind> HandleKind for T {
     }
 
     fn fd(this: Ptr<Self>) -> Result<uv_os_fd_t> {
+        SystemTransport::expose(this.part());
         this.part::<Stream>().transport.os_handle()
     }
 }

@@ -44,8 +44,23 @@ pub trait Transport {
 
     fn shut_down(stream: Ptr<Stream>) -> Result<()>;
 
+    /// The descriptor is about to be given to the program or to another process, which may write to it.
+    fn expose(_stream: Ptr<Stream>) {}
+
     /// One that has operations to wait for may delay the handle's close callback.
     fn close(stream: Ptr<Stream>);
+
+    /// How many threads send on behalf of loops.
+    fn writer_threads() -> usize {
+        0
+    }
+
+    fn set_writer_threads(threads: usize) -> Result<()> {
+        if threads == 0 { Ok(()) } else { Err(Error::ENOTSUP) }
+    }
+
+    /// The process is ending: returns when the system has every byte that a stream has accepted.
+    fn finish_sending() {}
 }
 
 /// What the API offers for any stream, but each kind of stream does in its own way.

@@ -10,6 +10,8 @@ mod fs_event;
 mod handles;
 #[forbid(unsafe_code)]
 mod reactor;
+#[forbid(unsafe_code)]
+mod writers;
 
 mod os;
 mod poller;

@@ -9,6 +9,7 @@ use std::os::fd::RawFd;
 
 use super::poller::{Event, Poller, Ready, SystemPoller, SystemWaker};
 use super::sys::fd;
+use super::writers::Writers;
 use crate::abi::{Error, Result};
 use crate::engine::Loop;
 use crate::platform::Driver;
@@ -16,6 +17,8 @@ use crate::raw::alloc::{try_reserve, try_slice};
 use crate::raw::{Link, List, Ptr, embeds};
 
 const EVENTS_PER_WAIT: usize = 1024;
+/// With this many events and writes in one poll phase, a loop counts as busy.
+const BUSY: usize = 4;
 const NO_FD: RawFd = -1;
 
 pub struct Pending;
@@ -90,6 +93,9 @@ pub struct Reactor {
     events: Box<[Cell<Event>]>,
     delivered: Cell<usize>,
     gathered: Cell<usize>,
+    /// Since the last flush. They are counted only while writer threads are on.
+    writes: Cell<usize>,
+    pub(super) wake_before_polling: Cell<Option<&'static Writers>>,
 }
 
 impl Driver for Reactor {
@@ -108,6 +114,8 @@ impl Driver for Reactor {
             events: try_slice(EVENTS_PER_WAIT, || Cell::new(Event::VOID))?,
             delivered: Cell::new(0),
             gathered: Cell::new(0),
+            writes: Cell::new(0),
+            wake_before_polling: Cell::new(None),
         };
         Ok((reactor, SystemWaker::new(waker)))
     }
@@ -146,6 +154,9 @@ impl Driver for Reactor {
     fn flush(&self) {
         self.delivered.set(0);
         self.gathered.set(0);
+        if self.writes.take() > 0 {
+            self.wake_before_polling.take().inspect(|writers| writers.end_batch());
+        }
         for watcher in self.changed.iter() {
             self.apply_change(watcher);
         }
@@ -219,6 +230,12 @@ impl Driver for Reactor {
 }
 
 impl Reactor {
+    /// Returns whether the loop is busy.
+    pub(super) fn count_write(&self) -> bool {
+        self.writes.update(|count| count + 1);
+        self.gathered.get() + self.writes.get() > BUSY
+    }
+
     fn apply_change(&self, watcher: Ptr<IoWatcher>) {
         let (fd, wanted, registered) = (watcher.fd.get(), watcher.wanted(), watcher.registered.get());
         let is_told = || wanted == registered || self.poller.borrow().watch(fd, wanted, registered).is_ok();

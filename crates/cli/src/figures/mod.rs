@@ -70,6 +70,7 @@ pub struct Reading {
     pub pool_threads: u64,
     pub file_lane_threads: u64,
     pub pool_steals: u64,
+    pub has_writers: bool,
     pub totals: Totals,
 }
 
@@ -85,6 +86,7 @@ impl Reading {
             pool_threads: figures.pool_threads.get(),
             file_lane_threads: figures.pool_file_threads.get(),
             pool_steals: figures.pool_steals.get(),
+            has_writers: figures.writer_threads.get() != 0,
             totals: Totals::read(figures, now),
         }
     }
@@ -129,6 +131,7 @@ pub struct Totals {
     pub phase_times: [u64; PHASES.len()],
     pub iterations: u64,
     pub callbacks: u64,
+    pub sending_time: u64,
     /// These two include a stall that is going on.
     pub stalls: u64,
     pub stall_time: u64,
@@ -142,6 +145,7 @@ impl Totals {
             phase_times: figures.phase_times.each_ref().map(|time| time.get()),
             iterations: figures.iterations.get(),
             callbacks: figures.callbacks.get(),
+            sending_time: figures.sending_time.get(),
             stalls: 0,
             stall_time: 0,
             jobs: figures.jobs.each_ref().map(Jobs::read),
@@ -157,6 +161,7 @@ impl Totals {
         self.phase_times.iter_mut().zip(other.phase_times).for_each(|(time, more)| increase(time, more));
         increase(&mut self.iterations, other.iterations);
         increase(&mut self.callbacks, other.callbacks);
+        increase(&mut self.sending_time, other.sending_time);
         increase(&mut self.stalls, other.stalls);
         increase(&mut self.stall_time, other.stall_time);
         self.jobs.iter_mut().zip(&other.jobs).for_each(|(jobs, more)| jobs.add(more));

@@ -28,6 +28,7 @@ pub fn run(options: &RunOptions) -> Result<ExitCode, Failure> {
     let mut command = Command::new(&options.program);
     command.args(&options.arguments).env("GYRE_MONITOR", "1");
     command.env(&*gyre_page::ARENA_VARIABLE.to_string_lossy(), path_for_others(&arena_file)?);
+    command.envs(options.writer_threads.map(|count| ("GYRE_WRITER_THREADS", count.to_string())));
     preload.apply(&mut command);
     let mut outputs = Outputs::open(monitoring)?;
     preload.warn_of_new_refusals();

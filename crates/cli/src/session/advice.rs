@@ -21,8 +21,12 @@ pub fn advice(summary: &Summary) -> Vec<String> {
         }
     }
     let longest_wait = summary.loops.iter().max_by_key(|it| it.totals.all_jobs().wait_time);
-    let others =
-        [longest_wait.and_then(|it| on_pool(it, summary)), summary.loops.iter().find_map(on_utilisation)];
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let others = [
+        longest_wait.and_then(|it| on_pool(it, summary, cores)),
+        summary.loops.iter().find_map(|it| on_sending(it, cores)),
+        summary.loops.iter().find_map(on_utilisation),
+    ];
     worst.into_iter().take(MOST_ON_STALLS).map(on_stall).chain(others.into_iter().flatten()).collect()
 }
 
@@ -89,7 +93,7 @@ fn on_stall(stall: &Stall) -> String {
 
 /// Waits that are long, and not small beside the jobs themselves, mean too few threads. But jobs also wait
 /// on an idle pool, when the process is stopped or starved, and more threads are no cure for that.
-fn on_pool(reading: &Reading, summary: &Summary) -> Option<String> {
+fn on_pool(reading: &Reading, summary: &Summary, cores: usize) -> Option<String> {
     let (kind, jobs) = (reading.totals.jobs_by_kind())
         .filter(|(_, jobs)| jobs.mean_wait() >= LONG_WAIT.max(jobs.mean_run() / 2))
         .max_by_key(|(_, jobs)| jobs.wait_time)?;
@@ -98,8 +102,7 @@ fn on_pool(reading: &Reading, summary: &Summary) -> Option<String> {
     if !was_full || reading.pool_saturation() < 0.01 {
         return None;
     }
-    let (threads, cores) =
-        (reading.pool_threads, std::thread::available_parallelism().map_or(1, usize::from));
+    let threads = reading.pool_threads;
     let remedy = match kind {
         "file" if reading.file_lane_threads != 0 => {
             format!("Raise GYRE_FS_THREADS from {}", reading.file_lane_threads)
@@ -117,6 +120,21 @@ fn on_pool(reading: &Reading, summary: &Summary) -> Option<String> {
         summary.pool_fillers.shares().next().map(|(it, _)| format!(", mostly behind {}", it.function));
     let (wait, behind) = (duration(jobs.mean_wait()), behind.unwrap_or_default());
     Some(format!("Pool jobs ({kind}) waited {wait} on average for a thread{behind}. {remedy}."))
+}
+
+/// A loop with little to do sends for itself even with writer threads, so it has to be busy or have stalled.
+fn on_sending(reading: &Reading, cores: usize) -> Option<String> {
+    let (totals, active) = (&reading.totals, reading.totals.active_time());
+    let (sending, is_held) =
+        (share(totals.sending_time, active), totals.utilisation() >= 0.5 || totals.stalls > 0);
+    (cores > 1 && !reading.has_writers && active >= SECOND && is_held && sending >= 0.2).then(|| {
+        format!(
+            "{} spent {} of its busy time sending to TCP sockets. Try --writer-threads 1, or GYRE_WRITER_THREADS=1, \
+             to move that to another core.",
+            reading.who(),
+            percent(sending)
+        )
+    })
 }
 
 /// Of a loop that is kept busy by ordinary callbacks, and not by stalls.
@@ -138,6 +156,19 @@ mod tests {
     use crate::text::MILLISECOND;
 
     #[test]
+    fn writer_threads_are_advised_only_where_they_would_help() {
+        let advised = |sending_time, writers, cores| {
+            let figures = Figures::default();
+            figures.phase_times[gyre_page::PHASES.len() - 1].set(2 * SECOND);
+            figures.sending_time.set(sending_time);
+            figures.writer_threads.set(writers);
+            on_sending(&Reading::take(&figures, LoopId::default(), Role::Program, 0), cores).is_some()
+        };
+        assert!(advised(SECOND, 0, 2));
+        assert!(!advised(SECOND / 10, 0, 2) && !advised(SECOND, 1, 2) && !advised(SECOND, 0, 1));
+    }
+
+    #[test]
     fn a_pool_that_was_idle_is_not_told_to_grow() {
         let advised = |run_time| {
             let figures = Figures::default();
@@ -145,8 +176,12 @@ mod tests {
             figures.jobs[0].note_queued();
             figures.jobs[0].note_started(200 * MILLISECOND);
             figures.jobs[0].note_finished(run_time);
-            on_pool(&Reading::take(&figures, LoopId::default(), Role::Program, SECOND), &Summary::default())
-                .is_some()
+            on_pool(
+                &Reading::take(&figures, LoopId::default(), Role::Program, SECOND),
+                &Summary::default(),
+                2,
+            )
+            .is_some()
         };
         assert_eq!([advised(MILLISECOND), advised(300 * MILLISECOND)], [false, true]);
     }

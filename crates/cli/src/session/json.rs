@@ -88,6 +88,7 @@ fn totals(totals: &Totals) -> Value {
         "utilization": totals.utilisation(),
         "active_ns": totals.active_time(),
         "idle_ns": totals.idle_time(),
+        "sending_ns": totals.sending_time,
         "phase_ns": Value::from_iter(totals.phases()),
         "iterations": totals.iterations,
         "callbacks": totals.callbacks,

@@ -47,6 +47,7 @@ impl AnyStream for Ptr<Stream> {
     }
 
     fn set_blocking(self, blocking: bool) -> Result<()> {
+        self.stop_offloading();
         sys::fd::set_nonblocking(self.fd()?, !blocking).map(|()| self.handle.set(LENT, false))
     }
 }

@@ -2,6 +2,7 @@
 
 mod any_stream;
 mod listener;
+mod offload;
 mod overload;
 mod pipe;
 mod poll;

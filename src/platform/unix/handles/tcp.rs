@@ -6,12 +6,13 @@ use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 
 use libc::{IPPROTO_IPV6, IPPROTO_TCP, SOL_SOCKET};
 
+use super::offload::SENDS_DIRECTLY;
 use super::transport::{Descriptor, Receive};
 use crate::abi::*;
 use crate::engine::{Flags, Handle, Loop};
 use crate::handles::stream::{Connect, State, Stream, StreamKind};
 use crate::platform::{KeepAlive, TcpHandle};
-use crate::raw::{Ptr, Vacant, embeds};
+use crate::raw::{Buffer, Ptr, Vacant, embeds};
 use crate::sys::address::SocketAddress;
 use crate::sys::socket::set_option;
 use crate::sys::{self, socket};
@@ -65,7 +66,7 @@ impl TcpHandle for Ptr<Tcp> {
     fn open(self, fd: uv_os_sock_t) -> Result<()> {
         self.stream.prepare_foreign(fd)?;
         self.apply_remembered_options(fd)?;
-        self.stream.open(fd, Flags::DUPLEX)
+        self.stream.open(fd, Flags::DUPLEX | SENDS_DIRECTLY)
     }
 
     fn set_no_delay(self, on: bool) -> Result<()> {
@@ -212,4 +213,12 @@ impl StreamKind for Tcp {
     const TYPE: HandleType = UV_TCP;
 }
 
-impl Receive for Tcp {}
+impl Receive for Tcp {
+    #[inline]
+    fn receive(stream: Ptr<Stream>, buffer: &Buffer) -> Result<usize> {
+        // If a writer thread was told of a reset, the socket shows only an ordinary end.
+        stream
+            .read_bytes(buffer)
+            .and_then(|count| if count == 0 { stream.outbox_error().map(|()| 0) } else { Ok(count) })
+    }
+}

@@ -4,12 +4,13 @@ use std::cell::Cell;
 use std::ffi::c_int;
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd, RawFd};
 
-use crate::abi::{Error, Result};
+use crate::abi::{Error, Result, UV_TCP};
 use crate::engine::{Flags, Handle};
 use crate::handles::stream::{State, Stream, Write};
 use crate::platform::Transport;
 use crate::platform::unix::poller::Ready;
 use crate::platform::unix::reactor::IoWatcher;
+use crate::platform::unix::writers;
 use crate::raw::{Buffer, Ptr, embeds};
 use crate::sys;
 
@@ -69,9 +70,15 @@ impl Transport for Descriptor {
     #[inline]
     fn try_send(stream: Ptr<Stream>, buffers: &[Buffer], passed: Option<Ptr<Handle>>) -> Result<usize> {
         let fd = stream.fd()?;
+        if stream.may_offload() && stream.offload(fd, buffers)? {
+            return Ok(Buffer::total_len(buffers));
+        }
         let sent = match passed {
             Some(passed) => sys::send_with_descriptor(fd, buffers, passed.fd()?, stream.message_flags()),
             None if stream.handle.has(LENT) => sys::lending::write(fd, buffers),
+            None if stream.handle.kind == UV_TCP => {
+                stream.event_loop().observe_send(|| sys::fd::write(fd, buffers))
+            }
             None => sys::fd::write(fd, buffers),
         };
         sent.map_err(|error| if error == Error::ENOBUFS { Error::EAGAIN } else { error })
@@ -87,17 +94,42 @@ impl Transport for Descriptor {
         stream.event_loop().defer(&stream.transport.watcher);
     }
 
+    fn flush(stream: Ptr<Stream>) -> bool {
+        stream.flush_outbox(false) || {
+            stream.set_interest(Ready::WRITE, true);
+            false
+        }
+    }
+
     fn shut_down(stream: Ptr<Stream>) -> Result<()> {
+        stream.outbox_error()?;
         sys::socket::shut_down_writing(stream.fd()?)
     }
 
+    fn expose(stream: Ptr<Stream>) {
+        stream.stop_offloading();
+    }
+
     fn close(stream: Ptr<Stream>) {
+        stream.close_outbox();
         match stream.event_loop().detach(&stream.transport.watcher) {
             Some(fd) if stream.handle.has(MADE_HERE) => _ = sys::fs::close(fd),
             Some(fd) => sys::fd::close_unless_stdio(fd),
             None => {}
         }
         stream.transport.connection.take();
+    }
+
+    fn writer_threads() -> usize {
+        writers::threads()
+    }
+
+    fn set_writer_threads(threads: usize) -> Result<()> {
+        writers::set_threads(threads)
+    }
+
+    fn finish_sending() {
+        writers::shut_down();
     }
 }
 
@@ -197,8 +229,10 @@ impl Ptr<Stream> {
         if is_ready_to(Ready::WRITE) && self.state() != State::Closing {
             self.write_queued();
             self.settle();
-            // The shutdown's callback may have begun a new connection, which waits for the same event.
-            if self.first_queued().is_none() && self.state() != State::Connecting {
+            // The shutdown's callback may have begun a new connection, which waits for the same event. So does
+            // a shutdown that is still held back.
+            if self.first_queued().is_none() && self.state() != State::Connecting && !self.is_shutting_down()
+            {
                 self.set_interest(Ready::WRITE, false);
             }
         }

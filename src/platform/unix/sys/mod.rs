@@ -9,7 +9,7 @@
 //! |---|---|---|
 //! | Descriptors | `pipe`, `nonblocking_pipe`, `socket_pair`, `nonblocking_socket`, `accept`, `duplicate_onto`, `RECEIVE_CLOSE_ON_EXEC`, `adopt_received` | Required |
 //! | Reopening | `reopen_pipe`, `is_pty_master`, `resolve_controlling_terminal` | `reopen_pipe` gives any error; see [`lending`] |
-//! | Sockets | `DONT_WAIT`, `TCP_KEEPIDLE`, `SHARE_DATAGRAM_PORT`, `BALANCE_PORT`, `IPV6_JOIN_GROUP`, `IPV6_LEAVE_GROUP`, `HAS_ABSTRACT_SOCKETS`, `LONGEST_LOCAL_NAME`, `LINK_FAMILY`, `hardware_address`, `EXTRA_RESOLVER_ERRORS` | `None`, or false |
+//! | Sockets | `DONT_WAIT`, `TCP_KEEPIDLE`, `SHARE_DATAGRAM_PORT`, `BALANCE_PORT`, `IPV6_JOIN_GROUP`, `IPV6_LEAVE_GROUP`, `HAS_ABSTRACT_SOCKETS`, `LONGEST_LOCAL_NAME`, `LINK_FAMILY`, `hardware_address`, `free_send_space`, `lift_send_limits`, `EXTRA_RESOLVER_ERRORS` | `None`, or false |
 //! | Datagrams | `datagram` | A batch may take a call for each datagram; the error queue stays empty |
 //! | Files | `file_status`, `sync_file`, `sync_file_data`, `MOST_BUFFERS`, `LONGEST_READ` | Required |
 //! | Shortcuts | `file_shortcuts` | `ENOTSUP`; reads go to the pool, and copies through memory |

@@ -7,6 +7,8 @@ use libc::socklen_t;
 
 use super::address::{Address, LocalAddress, SocketAddress};
 use super::fd::{for_one_call, write_error};
+pub use super::lift_send_limits;
+use super::thread::uncancellable;
 use super::{BALANCE_PORT, DONT_WAIT, cancellable, check, retry};
 use crate::abi::{Error, HandleType, Result};
 use crate::raw::Buffer;
@@ -120,6 +122,14 @@ pub fn send_at_once(fd: RawFd, buffers: &[Buffer]) -> Result<usize> {
     retry(|| unsafe { cancellable::sendmsg(fd, &message, DONT_WAIT) })
         .map(isize::cast_unsigned)
         .map_err(write_error)
+}
+
+/// Never waits, never raises `SIGPIPE`, and is no place for `pthread_cancel` to end a thread that holds a lock.
+pub fn send_without_signal(fd: RawFd, bytes: &[u8]) -> Result<usize> {
+    // SAFETY: the pointer and length are those of `bytes`.
+    let send =
+        || unsafe { libc::send(fd, bytes.as_ptr().cast(), bytes.len(), DONT_WAIT | libc::MSG_NOSIGNAL) };
+    uncancellable(|| retry(send)).map(isize::cast_unsigned).map_err(write_error)
 }
 
 /// The header of a message in `buffers`, which are laid out like `iovec`s.

@@ -59,7 +59,8 @@ impl SocketAddress {
     /// Any port on any interface, or with `AF_UNSPEC` no address at all.
     pub fn unspecified(family: c_int) -> Self {
         let is_ipv4 = family == c_int::from(AF_INET);
-        let mut address = Self::zeroed(if is_ipv4 { size_of::<SOCKADDR_IN>() } else { size_of::<SOCKADDR_IN6>() });
+        let mut address =
+            Self::zeroed(if is_ipv4 { size_of::<SOCKADDR_IN>() } else { size_of::<SOCKADDR_IN6>() });
         address.storage.ss_family = family as ADDRESS_FAMILY;
         address
     }
@@ -108,7 +109,8 @@ impl SocketAddress {
         unsafe {
             match self.ip().filter(IpAddr::is_unspecified) {
                 Some(IpAddr::V4(_)) => {
-                    (*address.cast::<SOCKADDR_IN>()).sin_addr.S_un.S_addr = Ipv4Addr::LOCALHOST.to_bits().to_be();
+                    (*address.cast::<SOCKADDR_IN>()).sin_addr.S_un.S_addr =
+                        Ipv4Addr::LOCALHOST.to_bits().to_be();
                 }
                 Some(IpAddr::V6(_)) => {
                     (*address.cast::<SOCKADDR_IN6>()).sin6_addr.u.Byte = Ipv6Addr::LOCALHOST.octets();

@@ -20,7 +20,10 @@ pub(super) fn ticks(time: FILETIME) -> u64 {
 pub fn read_clock(clock: uv_clock_id) -> Result<uv_timespec64_t> {
     if clock == UV_CLOCK_MONOTONIC as uv_clock_id {
         let now = clock::now();
-        Ok(uv_timespec64_t { tv_sec: (now / NANOS_PER_SECOND) as i64, tv_nsec: (now % NANOS_PER_SECOND) as i32 })
+        Ok(uv_timespec64_t {
+            tv_sec: (now / NANOS_PER_SECOND) as i64,
+            tv_nsec: (now % NANOS_PER_SECOND) as i32,
+        })
     } else if clock == UV_CLOCK_REALTIME as uv_clock_id {
         let mut time = FILETIME::default();
         // SAFETY: `time` is writable.

@@ -46,6 +46,7 @@ impl Descriptors {
                 Stdio::Ignore | Stdio::Fd(..-1) => None,
                 Stdio::Fd(fd) => descriptors.lend(fd, event_loop.handles().filter_map(Stream::of))?,
                 Stdio::Stream(stream) => {
+                    stream.stop_offloading();
                     descriptors.lend(stream.fd().map_err(|_| Error::EINVAL)?, once(stream))?
                 }
                 Stdio::Pipe { stream, child_reads, child_writes, .. } => {

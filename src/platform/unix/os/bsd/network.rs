@@ -2,13 +2,13 @@
 
 use std::ffi::c_int;
 use std::mem::offset_of;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 
 pub use libc::{AF_LINK as LINK_FAMILY, IPV6_JOIN_GROUP, IPV6_LEAVE_GROUP};
 use libc::{sockaddr, sockaddr_dl};
 
 use crate::abi::{Error, Result};
-use crate::sys::socket::set_option;
+use crate::sys::socket::{option, set_option};
 
 pub const HAS_ABSTRACT_SOCKETS: bool = false;
 
@@ -37,4 +37,22 @@ pub unsafe fn hardware_address(link: *const sockaddr) -> Option<[u8; 6]> {
         let offset = offset_of!(sockaddr_dl, sdl_data) + usize::from((*link).sdl_nlen);
         ((*link).sdl_alen >= 6).then(|| link.byte_add(offset).cast::<[u8; 6]>().read())
     }
+}
+
+#[cfg(target_os = "macos")]
+pub fn free_send_space(fd: RawFd) -> Result<usize> {
+    let [size, queued] = [libc::SO_SNDBUF, libc::SO_NWRITE].map(|name| option(fd, libc::SOL_SOCKET, name));
+    Ok((size? - queued?).max(0) as usize)
+}
+
+#[cfg(target_os = "freebsd")]
+pub fn free_send_space(fd: RawFd) -> Result<usize> {
+    let mut space: c_int = 0;
+    // SAFETY: FIONSPACE writes one `int`.
+    crate::sys::check(unsafe { libc::ioctl(fd, libc::FIONSPACE, &mut space) }).map(|_| space.max(0) as usize)
+}
+
+pub fn lift_send_limits(fd: RawFd) -> Result<()> {
+    let size = option(fd, libc::SOL_SOCKET, libc::SO_SNDBUF)?;
+    set_option(fd, libc::SOL_SOCKET, libc::SO_SNDBUF, size.saturating_mul(2))
 }
