@@ -65,10 +65,10 @@ def run(program: Path, family: str, sandbox: list[str], patience: Patience) -> s
     return EXITS.get(code, f"exited with {code}")
 
 
-def trace(program: Path, family: str) -> Calls:
+def trace(program: Path, family: str, *options: str) -> Calls:
     """The calls from where the sandbox would close, without those of programs that it starts."""
     with tempfile.TemporaryDirectory(prefix="gyre-") as directory, tempfile.NamedTemporaryFile("r") as log:
-        command = ["strace", "-f", "-n", "-o", log.name, str(program), family, "10"]
+        command = ["strace", "-f", "-n", *options, "-o", log.name, str(program), family, "10"]
         subprocess.run(command, cwd=directory, check=True, timeout=60)
         text = log.read().split("PR_SET_NO_NEW_PRIVS", 1)[1]
     calls, replaced = {}, set()
@@ -100,7 +100,9 @@ def judge(trial: Trial, ours: Path, libuv: Path) -> tuple[str, str]:
 
 
 def timer_faults(ours: Path, libuv: Path) -> list[str]:
-    allowed = [str(number) for number in trace(libuv, "timers").values()]
+    # Where it can, libuv makes its `epoll_ctl` calls through io_uring. Sandboxes usually refuse that.
+    calls = trace(libuv, "timers", "--inject=io_uring_setup:error=ENOSYS")
+    allowed = [str(number) for number in calls.values()]
     outcomes = {way: run(ours, "timers", [way, *allowed], PATIENT) for way in ("trap", "kill")}
     return [
         f"timers {outcome} under a {way} for each call that libuv does not make"
