@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ptr::null_mut;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Loop;
@@ -14,6 +15,8 @@ pub struct Request {
     pub data: UserData,
     pub kind: RequestType,
     pub(super) cancelled: Cell<bool>,
+    /// `uv_cancel` reads it without the lock, which guards the link.
+    is_outstanding: AtomicBool,
     outstanding: Link,
     /// Used by those that run on the pool.
     pub(super) job: Job,
@@ -33,13 +36,14 @@ impl Request {
             data: Cell::new(null_mut()),
             kind,
             cancelled: Cell::new(false),
+            is_outstanding: AtomicBool::new(false),
             outstanding: Link::new(),
             job: Job::default(),
         }
     }
 
     pub fn is_outstanding(&self) -> bool {
-        self.outstanding.is_linked()
+        self.is_outstanding.load(Relaxed)
     }
 }
 
@@ -56,12 +60,14 @@ impl Outstanding<'_> {
     #[inline]
     pub fn add(&self, request: Ptr<Request>) {
         self.list.push_back(request);
+        request.is_outstanding.store(true, Relaxed);
         self.count(1);
     }
 
     #[inline]
     pub fn remove(&self, request: Ptr<Request>) {
         request.outstanding.unlink();
+        request.is_outstanding.store(false, Relaxed);
         self.count(-1);
     }
 
