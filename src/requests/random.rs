@@ -38,6 +38,7 @@ impl Random {
         let request = Request::new(RequestType::UV_RANDOM);
         event_loop.submit(place.fill(Self {
             request,
+            _gap: Gap::default(),
             event_loop,
             buffer,
             on_filled,
