@@ -52,6 +52,29 @@ TEST(four_signals_end_a_child) {
   EQ(child.exits, COUNT(fatal));
 }
 
+/* The setting is made in a key that stands in for the machine's, for this process alone. */
+TEST(sigquit_leaves_a_dump_where_error_reporting_keeps_them) {
+  const char* setting = "SOFTWARE\\Microsoft\\Windows\\Windows Error Reporting\\LocalDumps";
+  char stand_in[64], directory[MAX_PATH], path[MAX_PATH], magic[5] = {0};
+  HKEY machine;
+  sprintf(stand_in, "Software\\gyre-test-%d", uv_os_getpid());
+  OK(RegCreateKeyA(HKEY_CURRENT_USER, stand_in, &machine));
+  CHECK(GetCurrentDirectoryA(sizeof(directory), directory) && SetEnvironmentVariableA("HERE", directory));
+  OK(RegSetKeyValueA(machine, setting, "DumpFolder", REG_EXPAND_SZ, "%HERE%\\dumps", sizeof("%HERE%\\dumps")));
+  OK(start_child(&child, OPTIONS(.args = SELF("sleep"))));
+  OK(RegOverridePredefKey(HKEY_LOCAL_MACHINE, machine));
+  OK(uv_process_kill(&child.process, SIGQUIT));
+  OK(RegOverridePredefKey(HKEY_LOCAL_MACHINE, NULL));
+  RegCloseKey(machine);
+  OK(RegDeleteTreeA(HKEY_CURRENT_USER, stand_in));
+  run_loop();
+  sprintf(path, "dumps\\%s.%d.dmp", strrchr(test_program(), '\\') + 1, child.process.pid);
+  FILE* dump = fopen(path, "rb");
+  CHECK(dump != NULL && fread(magic, 1, 4, dump) == 4);
+  STREQ(magic, "MDMP");
+  fclose(dump);
+}
+
 TEST(other_signals_do_not_and_the_handle_does_not_hear_of_uv_kill) {
   OK(start_child(&child, OPTIONS(.args = SELF("sleep"))));
   int pid = uv_process_get_pid(&child.process);

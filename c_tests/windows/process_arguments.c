@@ -1,8 +1,11 @@
 /* The command line: an argument stays one argument, and never becomes a command. */
 #include "child.h"
 
-#include <corecrt_startup.h>
 #include <shellapi.h>
+
+/* The C runtime fills in __wargv when asked. mingw's headers do not declare this. */
+__declspec(dllimport) int _configure_wide_argv(int mode);
+enum { WITHOUT_WILDCARDS = 1 };
 
 enum { ARGUMENTS = 1500, LONGEST = 8, ROUNDS = 6 };
 
@@ -36,7 +39,7 @@ HELPER(check_random_arguments) {
   int count;
   WCHAR** arguments = CommandLineToArgvW(GetCommandLineW(), &count);
   expect_random_arguments(count, arguments);
-  OK(_configure_wide_argv(_crt_argv_unexpanded_arguments));
+  OK(_configure_wide_argv(WITHOUT_WILDCARDS));
   expect_random_arguments(__argc, __wargv);
   return 0;
 }

@@ -70,6 +70,8 @@ TEST(the_childs_directory_comes_before_the_childs_path) {
 
 TEST(a_quoted_entry_of_the_path_may_hold_a_semicolon) {
   install("d;e", ARGS("a.exe"));
+  /* Wine's own search for libraries stumbles over the semicolon. */
+  CHECK(CopyFileA("d;e\\uv.dll", "uv.dll", TRUE));
   FINDS("d;e\\a.exe", .file = "a", .env = ARGS("PATH=\"\";\"x;y\";\"d;e\";z"));
   FINDS("d;e\\a.exe", .file = "a", .env = ARGS("PATH='d;e"));
   FINDS_NOTHING(.file = "a", .env = ARGS("PATH=d;e;\""));
