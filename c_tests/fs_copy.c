@@ -1,7 +1,9 @@
 /* uv_fs_copyfile and uv_fs_sendfile. */
 #include <signal.h>
+#ifndef _WIN32
 #include <sys/resource.h>
 #include <sys/socket.h>
+#endif
 
 #include "fs_request.h"
 
@@ -19,7 +21,11 @@ FS_TEST(copy_has_the_bytes_and_mode) {
   write_noise("from", original, LARGE);
   OK(chmod("from", 0467));
   OK(FS(copyfile, "from", "to", UV_FS_COPYFILE_EXCL | UV_FS_COPYFILE_FICLONE));
+#ifdef _WIN32
+  EQ(link_status("to").st_mode, S_IFREG | 0444);
+#else
   EQ(link_status("to").st_mode, S_IFREG | 0467);
+#endif
   EQ(link_status("to").st_size, LARGE);
   int fd = open_file("to", O_RDONLY);
   receive_copy(&fd);
@@ -27,12 +33,14 @@ FS_TEST(copy_has_the_bytes_and_mode) {
   OK(close(fd));
 }
 
+#ifndef _WIN32 /* There a copy keeps the time. */
 FS_TEST(copy_is_newer_than_its_source) {
   write_file("from", "text");
   OK(FS(utime, "from", 1, 1));
   OK(FS(copyfile, "from", "to", 0));
   CHECK(link_status("to").st_mtime > 1);
 }
+#endif
 
 FS_TEST(copy_replaces_unless_exclusive) {
   write_file("from", "new");
@@ -47,11 +55,12 @@ FS_TEST(copy_replaces_unless_exclusive) {
 
 FS_TEST(copy_onto_itself_changes_nothing) {
   write_file("from", "text");
-  OK(link("from", "same"));
+  OK(FS(link, "from", "same"));
   OK(FS(copyfile, "from", "same", 0));
   STREQ(file_text("from"), "text");
 }
 
+#ifndef _WIN32
 FS_TEST(failed_copy_leaves_no_file) {
   struct rlimit limit = {1000, 1000};
   write_noise("from", original, LARGE);
@@ -103,6 +112,7 @@ FS_TEST_DIFFERS(private_file_is_not_copied_into_another_users, "libuv refuses to
   OK(seteuid(0));
   STREQ(file_text("theirs"), "public");
 }
+#endif
 
 FS_TEST(sendfile_moves_only_the_output_position) {
   write_file("from", "abcdef");
@@ -112,7 +122,9 @@ FS_TEST(sendfile_moves_only_the_output_position) {
   EQ(FS(sendfile, out, in, 6, 100), 0);
   EQ(FS(sendfile, out, in, 0, 0), 0);
   STREQ(file_text("to"), "bcef");
+#ifndef _WIN32 /* There the input moves too, as it does in libuv. */
   EQ(lseek(in, 0, SEEK_CUR), 0);
+#endif
   EQ(FS(sendfile, -1, in, 0, 1), UV_EBADF);
   OK(close(in));
   OK(close(out));
@@ -120,7 +132,7 @@ FS_TEST(sendfile_moves_only_the_output_position) {
 
 FS_TEST(sendfile_reads_from_a_pipe) {
   int ends[2], out = open_file("to", O_WRONLY | O_CREAT);
-  OK(pipe(ends));
+  OK(uv_pipe(ends, 0, 0));
   EQ(write(ends[1], "abcdef", 6), 6);
   OK(close(ends[1]));
   EQ(FS(sendfile, out, ends[0], 0, 4), 4);
@@ -130,6 +142,7 @@ FS_TEST(sendfile_reads_from_a_pipe) {
   OK(close(out));
 }
 
+#ifndef _WIN32
 FS_TEST(sendfile_waits_for_room_in_a_socket) {
   int ends[2];
   uv_thread_t reader;
@@ -145,3 +158,4 @@ FS_TEST(sendfile_waits_for_room_in_a_socket) {
   OK(close(ends[0]));
   OK(close(ends[1]));
 }
+#endif

@@ -1,19 +1,23 @@
 /* Opening, reading, writing and closing files. */
 #include <limits.h>
 #include <signal.h>
+#ifndef _WIN32
 #include <sys/resource.h>
+#endif
 #include <time.h>
 
 #include "fs_request.h"
 
 FS_TEST(file_round_trip) {
   char head[3], tail[8] = "";
-  uv_buf_t out[] = {{"hello", 5}, {"", 0}, {" world", 6}};
-  uv_buf_t in[] = {{head, sizeof(head)}, {tail, sizeof(tail) - 1}};
+  uv_buf_t out[] = {uv_buf_init("hello", 5), uv_buf_init("", 0), uv_buf_init(" world", 6)};
+  uv_buf_t in[] = {uv_buf_init(head, sizeof(head)), uv_buf_init(tail, sizeof(tail) - 1)};
   int fd = FS(open, "file", UV_FS_O_RDWR | UV_FS_O_CREAT, 0600);
   CHECK(fd >= 0);
+#ifndef _WIN32
   EQ(fcntl(fd, F_GETFD), FD_CLOEXEC);
   EQ(link_status("file").st_mode, S_IFREG | 0600);
+#endif
   EQ(FS(write, fd, out, COUNT(out), -1), 11);
   OK(FS(fsync, fd));
   OK(FS(fdatasync, fd));
@@ -27,7 +31,7 @@ FS_TEST(file_round_trip) {
 
 FS_TEST(only_negative_offsets_move_the_position) {
   char text[3] = "";
-  uv_buf_t in = {text, 2}, out = {"XY", 2};
+  uv_buf_t in = uv_buf_init(text, 2), out = uv_buf_init("XY", 2);
   write_file("file", "abcdef");
   int fd = open_file("file", O_RDWR);
   EQ(FS(read, fd, &in, 1, 3), 2);
@@ -46,7 +50,7 @@ FS_TEST(only_negative_offsets_move_the_position) {
 
 FS_TEST(bad_descriptors_and_buffers_are_refused) {
   char byte;
-  uv_buf_t buf = {&byte, 1}, empty = {&byte, 0};
+  uv_buf_t buf = uv_buf_init(&byte, 1), empty = uv_buf_init(&byte, 0);
   EQ(FS(open, "missing", UV_FS_O_RDONLY, 0), UV_ENOENT);
   EQ(FS(read, -1, &buf, 1, -1), UV_EBADF);
   EQ(FS(write, -1, &empty, 1, 0), UV_EBADF);
@@ -54,7 +58,7 @@ FS_TEST(bad_descriptors_and_buffers_are_refused) {
   EQ(FS(fsync, -1), UV_EBADF);
   EQ(FS(fdatasync, -1), UV_EBADF);
   EQ(FS(ftruncate, -1, 0), UV_EBADF);
-  int directory = open_file(".", O_RDONLY);
+  int directory = FS(open, ".", UV_FS_O_RDONLY, 0);
   EQ(FS(read, directory, &buf, 1, 0), UV_EISDIR);
   EQ(FS(read, directory, NULL, 1, 0), UV_EINVAL);
   EQ(FS(write, directory, &buf, 0, 0), UV_EINVAL);
@@ -62,6 +66,11 @@ FS_TEST(bad_descriptors_and_buffers_are_refused) {
 }
 
 enum { PIECES = 3000, PIECE = 101, TOTAL = PIECES * PIECE };
+#ifdef _WIN32
+enum { PIECES_PER_READ = PIECES };
+#else
+enum { PIECES_PER_READ = IOV_MAX };
+#endif
 static char sent[TOTAL], received[TOTAL];
 static uv_buf_t pieces[PIECES];
 
@@ -74,11 +83,12 @@ FS_TEST(writes_take_every_buffer_and_reads_one_call_of_them) {
   int fd = open_file("file", O_RDWR | O_CREAT);
   fill_with_noise(sent, TOTAL);
   EQ(FS(write, fd, in_pieces(sent), PIECES, 7), TOTAL);
-  EQ(pread(fd, received, TOTAL, 7), TOTAL);
+  EQ(lseek(fd, 7, SEEK_SET), 7);
+  EQ(read(fd, received, TOTAL), TOTAL);
   OK(memcmp(sent, received, TOTAL));
   memset(received, 0, TOTAL);
-  EQ(FS(read, fd, in_pieces(received), PIECES, 7), IOV_MAX * PIECE);
-  OK(memcmp(sent, received, IOV_MAX * PIECE));
+  EQ(FS(read, fd, in_pieces(received), PIECES, 7), PIECES_PER_READ * PIECE);
+  OK(memcmp(sent, received, PIECES_PER_READ * PIECE));
   OK(close(fd));
 }
 
@@ -90,6 +100,7 @@ FS_TEST_DIFFERS(empty_buffers_do_not_end_a_write, "libuv stops at 1024 empty buf
   OK(close(fd));
 }
 
+#ifndef _WIN32
 FS_TEST(write_that_fails_half_way_reports_its_progress) {
   struct rlimit limit = {1000, 1000};
   int fd = open_file("file", O_WRONLY | O_CREAT);
@@ -131,6 +142,7 @@ TEST(interrupted_write_loses_and_repeats_nothing) {
   OK(close(channel[0]));
   OK(close(channel[1]));
 }
+#endif
 
 #ifdef __linux__
 TEST(signal_ends_a_blocked_read) {

@@ -4,6 +4,14 @@
 #include "fs_request.h"
 #include "held_pool.h"
 
+#ifdef _WIN32
+#define bufs_of(request) (request).fs.info.bufs
+enum { NO_SUCH_FILE = ERROR_FILE_NOT_FOUND };
+#else
+#define bufs_of(request) (request).bufs
+enum { NO_SUCH_FILE = ENOENT };
+#endif
+
 FS_TEST(getters_read_the_fields) {
   req.data = &req;
   OK(FS(stat, "."));
@@ -15,14 +23,14 @@ FS_TEST(getters_read_the_fields) {
   CHECK(uv_fs_get_ptr(&req) == &req.statbuf && uv_fs_get_statbuf(&req) == &req.statbuf);
   EQ(FS(unlink, "missing"), UV_ENOENT);
   EQ(uv_fs_get_result(&req), UV_ENOENT);
-  EQ(uv_fs_get_system_error(&req), ENOENT);
+  EQ(uv_fs_get_system_error(&req), NO_SUCH_FILE);
 }
 
 FS_TEST(cleanup_can_be_repeated) {
   OK(FS(realpath, "."));
   for (int i = 0; i < 2; i++) {
     uv_fs_req_cleanup(&req);
-    CHECK(req.ptr == NULL && req.path == NULL && req.bufs == NULL);
+    CHECK(req.ptr == NULL && req.path == NULL && bufs_of(req) == NULL);
   }
   uv_fs_req_cleanup(NULL);
 }
@@ -31,7 +39,7 @@ TEST(refused_request_can_be_overwritten_and_cleaned_up) {
   memset(&req, 0x55, sizeof(req));
   EQ(uv_fs_write(test_loop(), &req, 1, NULL, 0, -1, fs_count_callback), UV_EINVAL);
   EQ(req.fs_type, UV_FS_WRITE);
-  CHECK(req.path == NULL && req.ptr == NULL && req.bufs == NULL);
+  CHECK(req.path == NULL && req.ptr == NULL && bufs_of(req) == NULL);
   req.result = UV_EINVAL;
   req.path = NULL;
   uv_fs_req_cleanup(&req);
@@ -56,8 +64,9 @@ TEST_DIFFERS(asynchronous_request_needs_a_loop, "libuv crashes") {
 
 TEST(arguments_are_copied) {
   char from[] = "from", to[] = "to";
-  uv_buf_t bufs[] = {{"a", 1}, {"b", 1}, {"c", 1}, {"d", 1}, {"e", 1}, {"f", 1}};
-  int fd = open_file(from, O_WRONLY | O_CREAT);
+  uv_buf_t bufs[] = {uv_buf_init("a", 1), uv_buf_init("b", 1), uv_buf_init("c", 1),
+                     uv_buf_init("d", 1), uv_buf_init("e", 1), uv_buf_init("f", 1)};
+  int fd = FS(open, from, UV_FS_O_WRONLY | UV_FS_O_CREAT, 0600);
   uv_fs_t few, many, move;
   hold_pool();
   OK(uv_fs_write(test_loop(), &few, fd, bufs, 2, -1, uv_fs_req_cleanup));
@@ -66,8 +75,8 @@ TEST(arguments_are_copied) {
   memset(bufs, 0, sizeof(bufs));
   from[0] = to[0] = '?';
   release_pool();
-  STREQ(file_text("to"), "ababcdef");
   OK(close(fd));
+  STREQ(file_text("to"), "ababcdef");
 }
 
 TEST(cancelled_request_does_nothing) {
@@ -114,12 +123,21 @@ static void* take_result(void) {
 }
 
 FS_TEST(a_result_can_be_taken_from_the_request) {
+#ifdef _WIN32
+  create_file("target");
+  OK(FS(realpath, "target"));
+#else
   OK(symlink("target", "link"));
   OK(FS(readlink, "link"));
+#endif
   char* target = take_result();
   OK(FS(statfs, "."));
   uv_statfs_t* file_system = take_result();
+#ifdef _WIN32
+  STREQ(strrchr(target, '\\'), "\\target");
+#else
   STREQ(target, "target");
+#endif
   CHECK(file_system->f_bsize > 0);
   free(target);
   free(file_system);

@@ -41,8 +41,12 @@ static void tracked_free(void* block) {
 
 static void track_allocations(void) {
   OK(uv_replace_allocator(tracked_malloc, tracked_realloc, tracked_calloc, tracked_free));
+#ifdef _WIN32
+  create_file("a");
+#else
   OK(symlink(".", "a"));
-  OK(symlink(".", "b"));
+#endif
+  create_file("b");
 }
 
 static uv_fs_t req;
@@ -56,9 +60,11 @@ static int resolve(void) {
   return cleaned_up(uv_fs_realpath(NULL, &req, "a", NULL));
 }
 
+#ifndef _WIN32
 static int read_link(void) {
   return cleaned_up(uv_fs_readlink(NULL, &req, "a", NULL));
 }
+#endif
 
 static int describe_file_system(void) {
   return cleaned_up(uv_fs_statfs(NULL, &req, ".", NULL));
@@ -100,8 +106,11 @@ static void starve(int (*attempt)(void)) {
 }
 
 TEST_DIFFERS(results_come_from_the_allocator_and_return_to_it, "libuv mixes it with the C library's") {
-  int (*attempts[])(void) = {resolve,      read_link,   describe_file_system,
-                             abandon_scan, read_directory, make_temporary_directory};
+  int (*attempts[])(void) = {
+#ifndef _WIN32
+      read_link,
+#endif
+      resolve, describe_file_system, abandon_scan, read_directory, make_temporary_directory};
   track_allocations();
   for (size_t i = 0; i < COUNT(attempts); i++) {
     starve(attempts[i]);
@@ -120,7 +129,7 @@ TEST(finished_scan_holds_no_memory) {
 
 TEST(submission_without_memory_is_refused) {
   char path[1000] = "";
-  uv_buf_t bufs[100] = {{path, 1}};
+  uv_buf_t bufs[100] = {uv_buf_init(path, 1)};
   track_allocations();
   uv_loop_t* loop = test_loop();
   memset(path, 'x', sizeof(path) - 1);

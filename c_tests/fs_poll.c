@@ -27,7 +27,9 @@ static void poll_a_few_times(void) {
 
 static void replace_file(const char* text) {
   write_file("next", text);
-  OK(rename("next", "file"));
+  uv_fs_t request;
+  OK(uv_fs_rename(NULL, &request, "next", "file", NULL));
+  uv_fs_req_cleanup(&request);
 }
 
 TEST(each_change_and_each_new_error_is_reported_once) {
@@ -41,11 +43,16 @@ TEST(each_change_and_each_new_error_is_reported_once) {
   wait_for_report();
   OK(unlink("file"));
   wait_for_report();
+#ifdef _WIN32
+  const char* expected = "ENOENT:0>0 ok:0>1 ok:1>3 ENOENT:3>0 ok:3>2";
+#else
+  const char* expected = "ENOENT:0>0 ok:0>1 ok:1>3 ENOENT:3>0 ELOOP:3>0 ok:3>2";
   OK(symlink("file", "file"));
   wait_for_report();
+#endif
   replace_file("ab");
   wait_for_report();
-  STREQ(trace(), "ENOENT:0>0 ok:0>1 ok:1>3 ENOENT:3>0 ELOOP:3>0 ok:3>2");
+  STREQ(trace(), expected);
 }
 
 TEST(first_look_and_reading_are_not_changes) {
@@ -55,7 +62,7 @@ TEST(first_look_and_reading_are_not_changes) {
   STREQ(file_text("file"), "a");
   poll_a_few_times();
   STREQ(trace(), "");
-  OK(chmod("file", 0700));
+  OK(chmod("file", 0500));
   wait_for_report();
   STREQ(trace(), "ok:1>1");
 }

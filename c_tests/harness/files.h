@@ -36,7 +36,9 @@ static inline const char* file_text(const char* path) {
 }
 
 #ifdef _WIN32
+#include <direct.h>
 #define lstat stat
+#define mkdir(path, mode) _mkdir(path)
 #endif
 
 static inline struct stat link_status(const char* path) {

@@ -37,15 +37,20 @@ pub fn write(file: uv_file, buffers: &[Buffer], offset: Option<i64>) -> Result<u
 }
 
 /// Copies up to `len` bytes to the position of `to`. A negative `offset` stands for the position of `from`.
+/// As in libuv on Windows, that position ends up behind what was read.
 pub fn send(to: uv_file, from: uv_file, offset: i64, len: usize) -> Result<usize> {
+    let source = crt::handle_of(from)?;
+    if offset >= 0 && file_type(source) == FILE_TYPE_DISK {
+        seek(source, offset, FILE_BEGIN)?;
+    }
     let (mut room, mut sent) = (try_slice(len.min(SEND_BUFFER_SIZE), || 0u8)?, 0);
     while sent < len {
-        let at = (offset >= 0).then(|| offset.saturating_add_unsigned(sent as u64));
         let (base, wanted) = (room.as_mut_ptr(), room.len().min(len - sent));
-        let step = transfer_all(from, Direction::Read, [(base, wanted)], at).and_then(|count| match count {
-            0 => Ok((0, 0)),
-            _ => Ok((count, transfer_all(to, Direction::Write, [(base, count)], None)?)),
-        });
+        let step =
+            transfer_all(from, Direction::Read, [(base, wanted)], None).and_then(|count| match count {
+                0 => Ok((0, 0)),
+                _ => Ok((count, transfer_all(to, Direction::Write, [(base, count)], None)?)),
+            });
         match step {
             Ok((count, written)) if count > 0 && written == count => sent += written,
             Ok((_, written)) => return Ok(sent + written),
@@ -69,7 +74,7 @@ fn transfer_all(
 ) -> Result<usize> {
     let file = crt::handle_of(file)?;
     // Windows moves the position even when it is given an offset.
-    let _position = offset.and_then(|_| SavedPosition::of(file));
+    let _position = offset.and_then(|_| seek(file, 0, FILE_CURRENT).ok()).map(|at| SavedPosition(file, at));
     let mut moved = 0;
     for (base, len) in spans {
         let at = offset.map(|offset| offset.saturating_add_unsigned(moved as u64));
@@ -114,19 +119,18 @@ fn transfer(file: HANDLE, direction: Direction, base: *mut u8, len: u32, at: Opt
 /// Puts the file's position back when it is dropped.
 struct SavedPosition(HANDLE, i64);
 
-impl SavedPosition {
-    fn of(file: HANDLE) -> Option<Self> {
-        let mut position = 0;
-        // SAFETY: it writes one number.
-        (unsafe { SetFilePointerEx(file, 0, &mut position, FILE_CURRENT) } != 0).then(|| Self(file, position))
+impl Drop for SavedPosition {
+    fn drop(&mut self) {
+        _ = seek(self.0, self.1, FILE_BEGIN);
     }
 }
 
-impl Drop for SavedPosition {
-    fn drop(&mut self) {
-        // SAFETY: the kernel checks the handle.
-        unsafe { SetFilePointerEx(self.0, self.1, null_mut(), FILE_BEGIN) };
-    }
+/// Returns the new position.
+fn seek(file: HANDLE, distance: i64, origin: SET_FILE_POINTER_MOVE_METHOD) -> Result<i64> {
+    let mut position = 0;
+    // SAFETY: it writes one number.
+    check(unsafe { SetFilePointerEx(file, distance, &mut position, origin) })?;
+    Ok(position)
 }
 
 pub fn truncate(file: uv_file, len: i64) -> Result<()> {
@@ -134,18 +138,18 @@ pub fn truncate(file: uv_file, len: i64) -> Result<()> {
     if len < 0 || file_type(file) != FILE_TYPE_DISK {
         return Err(Error::EINVAL.into());
     }
-    set_length(file, len)
-}
-
-pub(super) fn set_length(file: HANDLE, len: i64) -> Result<()> {
-    let end = FILE_END_OF_FILE_INFO { EndOfFile: len };
-    let appends = || {
+    // A file that is open for appending is writable to the program, but lacks the right that this takes.
+    set_length(file, len, || {
         information::get::<FILE_ACCESS_INFORMATION>(file)
             .is_ok_and(|it| it.AccessFlags & FILE_APPEND_DATA != 0)
-    };
+    })
+}
+
+/// If `file` lacks the right, `may_reopen` says whether to get a handle that has it.
+pub(super) fn set_length(file: HANDLE, len: i64, may_reopen: impl Fn() -> bool) -> Result<()> {
+    let end = FILE_END_OF_FILE_INFO { EndOfFile: len };
     match information::set(file, &end) {
-        // A file that is open for appending is writable to the program, but lacks the right that this takes.
-        Err(failure) if failure.is_any(&[ERROR_ACCESS_DENIED]) && appends() => {
+        Err(failure) if failure.is_any(&[ERROR_ACCESS_DENIED, ERROR_INVALID_PARAMETER]) && may_reopen() => {
             information::set(reopen(file, FILE_WRITE_DATA)?.as_raw_handle(), &end)
         }
         outcome => outcome,

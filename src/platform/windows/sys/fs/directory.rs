@@ -1,8 +1,8 @@
 //! Listing directories.
 
 use std::cell::Cell;
-use std::ffi::{CStr, CString};
-use std::ptr::null;
+use std::ffi::{CStr, CString, c_void};
+use std::ptr::{NonNull, null};
 
 use windows_sys::Win32::Foundation::*;
 use windows_sys::Win32::Storage::FileSystem::*;
@@ -11,7 +11,7 @@ use super::path::WidePath;
 use super::{Failure, Result};
 use crate::abi::{DirentType, Error};
 use crate::raw::alloc::{try_c_string, try_push};
-use crate::sys::{check, wide};
+use crate::sys::{WindowsError, check, wide};
 
 pub struct Entry {
     pub name: CString,
@@ -87,7 +87,7 @@ pub(super) fn entry_for(path: &WidePath) -> Option<WIN32_FIND_DATAW> {
     if is_pattern { None } else { Search::start(path).ok().map(|(_, found)| found) }
 }
 
-struct Search(HANDLE);
+struct Search(NonNull<c_void>);
 
 impl Search {
     fn start(pattern: &WidePath) -> Result<(Self, WIN32_FIND_DATAW)> {
@@ -97,14 +97,15 @@ impl Search {
             let room = (&raw mut found).cast();
             FindFirstFileExW(pattern.as_ptr(), FindExInfoBasic, room, FindExSearchNameMatch, null(), 0)
         };
-        check((search != INVALID_HANDLE_VALUE).into())?;
+        let search =
+            NonNull::new(search).filter(|_| search != INVALID_HANDLE_VALUE).ok_or_else(WindowsError::last)?;
         Ok((Self(search), found))
     }
 
     fn next(&self) -> Result<Option<WIN32_FIND_DATAW>> {
         let mut found = WIN32_FIND_DATAW::default();
         // SAFETY: the search is open.
-        match check(unsafe { FindNextFileW(self.0, &mut found) }) {
+        match check(unsafe { FindNextFileW(self.0.as_ptr(), &mut found) }) {
             Ok(()) => Ok(Some(found)),
             Err(error) if error.is(ERROR_NO_MORE_FILES) => Ok(None),
             Err(error) => Err(error.into()),
@@ -115,6 +116,6 @@ impl Search {
 impl Drop for Search {
     fn drop(&mut self) {
         // SAFETY: the search is open, and is not used again.
-        unsafe { FindClose(self.0) };
+        unsafe { FindClose(self.0.as_ptr()) };
     }
 }

@@ -51,6 +51,9 @@ pub enum Target<'a> {
 
 pub fn open(path: &CStr, flags: c_int, mode: c_int) -> Result<uv_file> {
     let has = |flag| flags & flag != 0;
+    if [O_SEQUENTIAL | O_RANDOM, O_DSYNC | O_SYNC].iter().any(|&rivals| flags & rivals == rivals) {
+        return Err(Error::EINVAL.into());
+    }
     let (path, access) = (WidePath::new(path)?, access_for(flags)?);
     let disposition = match (has(O_CREAT), has(O_EXCL), has(O_TRUNC)) {
         (true, true, _) => CREATE_NEW,
@@ -72,7 +75,7 @@ pub fn open(path: &CStr, flags: c_int, mode: c_int) -> Result<uv_file> {
     })?;
     // `TRUNCATE_EXISTING` would need `GENERIC_WRITE`, which suits neither appending nor unbuffered writes.
     if has(O_TRUNC) && !has(O_CREAT) && file_type(file.as_raw_handle()) == FILE_TYPE_DISK {
-        set_length(file.as_raw_handle(), 0)?;
+        set_length(file.as_raw_handle(), 0, || true)?;
     }
     Ok(crt::into_descriptor(file, flags)?)
 }

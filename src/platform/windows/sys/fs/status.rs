@@ -74,7 +74,9 @@ fn of_handle(file: HANDLE) -> Result<uv_stat_t> {
     };
     match file_type(file) {
         FILE_TYPE_PIPE => return Ok(of_device(S_IFIFO, FILE_DEVICE_NAMED_PIPE)),
-        FILE_TYPE_CHAR if is_null_device() => return Ok(of_device(S_IFCHR | 0o666, FILE_DEVICE_NULL)),
+        FILE_TYPE_CHAR if is_null_device() => {
+            return Ok(uv_stat_t { st_blksize: BLOCK_SIZE, ..of_device(S_IFCHR | 0o666, FILE_DEVICE_NULL) });
+        }
         FILE_TYPE_CHAR => return Ok(of_device(S_IFCHR, FILE_DEVICE_CONSOLE)),
         _ => {}
     }
