@@ -49,12 +49,12 @@ TEST(directory_reports_its_entries) {
 
 TEST(file_reports_only_itself_whatever_the_case) {
   create_file("File");
-  watch(&watcher, record, "./File", 0);
+  watch(&watcher, record, "./fILE", 0);
   create_file("File2");
   write_file("FILE", "text");
-  expect("<File:c>");
+  expect("<fILE:c>");
   OK(unlink("file"));
-  expect("<File:r>");
+  expect("<fILE:r>");
   CHECK(strstr(reported, "File2") == NULL);
 }
 

@@ -41,6 +41,8 @@ pub struct Change {
 
 /// Windows reports a change under the name that it was made through, which may be the short one.
 struct FileNames {
+    /// As the program spelt it.
+    given: Vec<u16>,
     long: Vec<u16>,
     short: Vec<u16>,
 }
@@ -62,9 +64,11 @@ impl Changes {
         let path = WidePath::new(path)?;
         let is_directory = path.is_directory()?;
         let path = path.absolute()?.without_final_separators();
+        let given = path.split().1.to_vec();
         // Finding the long names takes the right to list every directory on the way.
         let path = path.with_long_names().unwrap_or(path).made_usable()?;
         let only_file = (!is_directory).then(|| FileNames {
+            given,
             long: path.split().1.to_vec(),
             short: path.with_short_names().map(|short| short.split().1.to_vec()).unwrap_or_default(),
         });
@@ -112,8 +116,8 @@ impl Changes {
 
     fn name_to_report(&self, name: &[u16]) -> Option<Vec<u8>> {
         match &self.only_file {
-            Some(FileNames { long, short }) => {
-                (is_same_name(name, long) || is_same_name(name, short)).then(|| wide::decode(long))
+            Some(FileNames { given, long, short }) => {
+                (is_same_name(name, long) || is_same_name(name, short)).then(|| wide::decode(given))
             }
             None => Some(wide::decode(self.long_name(name).as_deref().unwrap_or(name))),
         }

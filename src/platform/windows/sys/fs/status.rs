@@ -72,12 +72,14 @@ fn of_handle(file: HANDLE) -> Result<uv_stat_t> {
     let is_null_device = || {
         information::get::<FILE_FS_DEVICE_INFORMATION>(file).is_ok_and(|it| it.DeviceType == FILE_DEVICE_NULL)
     };
+    // These have no number of their own, and must not all pass for the same file.
+    let numbered = |status| uv_stat_t { st_ino: file.addr() as u64, ..status };
     match file_type(file) {
-        FILE_TYPE_PIPE => return Ok(of_device(S_IFIFO, FILE_DEVICE_NAMED_PIPE)),
+        FILE_TYPE_PIPE => return Ok(numbered(of_device(S_IFIFO, FILE_DEVICE_NAMED_PIPE))),
         FILE_TYPE_CHAR if is_null_device() => {
             return Ok(uv_stat_t { st_blksize: BLOCK_SIZE, ..of_device(S_IFCHR | 0o666, FILE_DEVICE_NULL) });
         }
-        FILE_TYPE_CHAR => return Ok(of_device(S_IFCHR, FILE_DEVICE_CONSOLE)),
+        FILE_TYPE_CHAR => return Ok(numbered(of_device(S_IFCHR, FILE_DEVICE_CONSOLE))),
         _ => {}
     }
     let all: FILE_ALL_INFORMATION = information::get(file)?;
