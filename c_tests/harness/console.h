@@ -4,7 +4,7 @@
 
 #include <io.h>
 
-#include "test.h"
+#include "observe.h"
 
 /* AllocConsole() needs a display under Wine. A child's console without a window does not. */
 HELPER(hold_console) {
@@ -16,6 +16,7 @@ static inline void attach_private_console(void) {
   char command[4096];
   STARTUPINFOA startup = {.cb = sizeof(startup)};
   PROCESS_INFORMATION child;
+  int descriptors = descriptor_count();
   snprintf(command, sizeof(command), "\"%s\" --helper hold_console", test_program());
   CHECK(CreateProcessA(NULL, command, NULL, NULL, FALSE, CREATE_NO_WINDOW, NULL, NULL, &startup, &child));
   FreeConsole();
@@ -24,6 +25,9 @@ static inline void attach_private_console(void) {
   EQ(WaitForSingleObject(child.hProcess, INFINITE), WAIT_OBJECT_0);
   CloseHandle(child.hThread);
   CloseHandle(child.hProcess);
+  keep_descriptors(descriptor_count() - descriptors);
+  /* libuv looks at the console when its first loop starts, and crashes in some TTY calls until then. */
+  test_loop();
 }
 
 /* `name` is "CONIN$" or "CONOUT$". */

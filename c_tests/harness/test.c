@@ -8,6 +8,12 @@
 
 enum { MAX_TESTS = 256, SKIPPED = 77 };
 
+static int kept_descriptors;
+
+void keep_descriptors(int count) {
+  kept_descriptors += count;
+}
+
 static void run_body(const char* name);
 
 /* Each has set_up_process(), is_gyre() and run_isolated(). */
@@ -113,7 +119,7 @@ static void run_body(const char* name) {
     OK(uv_loop_close(default_loop));
   }
   /* libuv keeps descriptors of its own for the life of the process. */
-  if (is_gyre()) EQ(descriptor_count(), descriptors);
+  if (is_gyre()) EQ(descriptor_count(), descriptors + kept_descriptors);
 }
 
 static int is_selected(const char* name) {

@@ -61,6 +61,9 @@ void run_loop(void);
 void mark(const char* word);
 const char* trace(void);
 
+/* Tells the check for leaks that the system has opened `count` descriptors for good. */
+void keep_descriptors(int count);
+
 /* Ends the test as skipped, because the machine lacks what `why` names. */
 __attribute__((noreturn)) void skip(const char* why);
 

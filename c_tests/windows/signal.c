@@ -109,7 +109,7 @@ TEST(a_oneshot_handle_fires_once_beside_a_lasting_one) {
   run_until_calls(3);
 }
 
-TEST_DIFFERS(an_event_that_nobody_watches_goes_to_the_next_handler, "libuv's handler is installed first") {
+TEST(an_event_that_nobody_watches_goes_to_the_next_handler) {
   CHECK(SetConsoleCtrlHandler(count_unclaimed, TRUE));
   OK(uv_signal_init(test_loop(), &first));
   OK(uv_signal_start_oneshot(&first, count, SIGBREAK));

@@ -1,3 +1,5 @@
+#include <signal.h>
+
 #include "console.h"
 
 #define ESC "\033"
@@ -114,7 +116,7 @@ TEST(raw_keys_come_as_utf8) {
   expect("xxx" ESC "[A" ESC "[A");
 }
 
-TEST_DIFFERS(a_surrogate_pair_can_arrive_in_halves, "libuv may send the first half alone") {
+TEST(a_surrogate_pair_can_arrive_in_halves) {
   begin(UV_TTY_MODE_RAW);
   press(0, 0xd83d, 0);
   run_briefly();
@@ -154,7 +156,7 @@ TEST(special_keys_come_as_escape_sequences) {
   }
 }
 
-TEST_DIFFERS(a_key_survives_small_buffers_and_stops, "libuv keeps the rest until another key comes") {
+TEST(a_key_survives_small_buffers_and_stops) {
   buffer_size = 1, stops_after_reading = 1;
   begin(UV_TTY_MODE_RAW);
   send_key(TRUE, VK_UP, 0, ENHANCED_KEY, 1);
@@ -240,4 +242,25 @@ TEST_DIFFERS(stopping_at_any_moment_neither_loses_nor_invents_input, "libuv drop
   }
   OK(uv_read_stop(STREAM(&tty)));
   STREQ(take_queued_keys(), "");
+}
+
+static void mark_interrupt(uv_signal_t* handle, int signum) {
+  (void) handle;
+  EQ(signum, SIGINT);
+  mark("SIGINT");
+}
+
+TEST(ctrl_c_during_a_line_is_not_the_end_of_input) {
+  static uv_signal_t interrupt;
+  begin(UV_TTY_MODE_NORMAL);
+  CHECK(SetConsoleCtrlHandler(NULL, FALSE));
+  OK(uv_signal_init(test_loop(), &interrupt));
+  OK(uv_signal_start_oneshot(&interrupt, mark_interrupt, SIGINT));
+  send_key(TRUE, VK_CONTROL, 0, LEFT_CTRL_PRESSED, 1);
+  run_briefly();
+  press('C', 3, LEFT_CTRL_PRESSED);
+  while (uv_is_active(HANDLE(&interrupt))) uv_run(test_loop(), UV_RUN_ONCE);
+  STREQ(trace(), "SIGINT");
+  type(L"ok\r");
+  expect("ok\r\n");
 }

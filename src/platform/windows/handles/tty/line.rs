@@ -5,7 +5,7 @@
 //! What the user had typed then goes back into the queue for the next reader, in whichever mode or process.
 
 use std::mem;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use windows_sys::Win32::System::Console::*;
@@ -15,8 +15,8 @@ use crate::sys::Outcome;
 use crate::sys::console::{self, Input, Key, Record, Screen};
 use crate::sys::operation::Operation;
 
-/// The console lets a line grow as long as the reader's buffer.
-const LONGEST_LINE: usize = 16 << 10;
+/// Older consoles let a line grow only as long as the reader's buffer.
+const UNITS_PER_READ: usize = 16 << 10;
 /// Ctrl+^, which has no use in editing.
 const WAKE_UP: u16 = 0x1e;
 /// No keyboard has this scan code, so it marks the keys that we type.
@@ -54,9 +54,9 @@ impl LineRead {
             stage @ Stage::Prepared => *stage = Stage::Reading,
             _ => return Ok(()),
         }
-        let text = input.read_line(LONGEST_LINE, WAKE_UP);
-        let outcome = text.as_ref().map(drop).map_err(|&error| error);
-        *self.stage() = Stage::Done(text.unwrap_or_default());
+        let mut text = Vec::new();
+        let outcome = read_whole_line(input, &mut text);
+        *self.stage() = Stage::Done(text);
         self.done.notify_one();
         outcome
     }
@@ -98,8 +98,19 @@ impl LineRead {
         _ = console::with_input(|input| put_back(input, &text));
     }
 
-    fn stage(&self) -> std::sync::MutexGuard<'_, Stage> {
+    fn stage(&self) -> MutexGuard<'_, Stage> {
         self.stage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The console keeps what does not fit for the next read, but its handle is not signalled for that.
+fn read_whole_line(input: Input, text: &mut Vec<u16>) -> Outcome<()> {
+    loop {
+        let part = input.read_line(UNITS_PER_READ, WAKE_UP)?;
+        text.extend(&part);
+        if part.len() < UNITS_PER_READ || matches!(part.last(), Some(&(LF | WAKE_UP))) {
+            return Ok(());
+        }
     }
 }
 
