@@ -2,7 +2,7 @@
 # make test   every test that needs only Rust, cc, c++ and make
 #
 # Other targets are in tools/make/, one file per topic. PROFILE=dev builds faster and checks more.
-# On macOS and FreeBSD (use gmake) there is only the library and its tests: see docs/systems.md.
+# On macOS, FreeBSD (use gmake) and Windows (MSYS2) there is only the library and its tests: see docs/systems.md.
 # What they read must suit GNU make 3.81 and the BSD tools.
 
 PROFILE ?= release
@@ -14,7 +14,8 @@ CONDA_RUST ?= $(BUILD)/conda-rust
 
 # The system that CC builds for.
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
-SYSTEM := $(if $(findstring -apple-,$(MACHINE)),darwin,$(if $(findstring -freebsd,$(MACHINE)),freebsd,linux))
+system_if = $(if $(findstring $1,$(MACHINE)),$2)
+SYSTEM := $(or $(call system_if,-apple-,darwin),$(call system_if,-freebsd,freebsd),$(call system_if,-mingw,windows),linux)
 
 HEADERS := $(wildcard include/*.h include/uv/*.h)
 WARNINGS := -Wall -Wextra -Werror
@@ -23,9 +24,9 @@ LINK_GYRE := -L$(BUILD)/lib -Wl,-rpath,'$(abspath $(BUILD)/lib)' -luv -pthread
 # Without a C++ compiler, the checks that need one are skipped and say so.
 HAS_CXX := $(shell command -v $(firstword $(CXX)))
 C_TEST_SOURCES := $(sort $(wildcard c_tests/*.c $(if $(HAS_CXX),c_tests/*.cc)))
+tests_not_in = $(filter-out $(shell sed 's|[[:space:]].*||; s|^|c_tests/|' $1),$(C_TEST_SOURCES))
 ifneq ($(SYSTEM),linux)
-LINUX_ONLY := $(shell sed 's/[[:space:]].*//' c_tests/linux-only.tsv)
-C_TEST_SOURCES := $(filter-out $(addprefix c_tests/,$(LINUX_ONLY)),$(C_TEST_SOURCES))
+C_TEST_SOURCES := $(call tests_not_in,c_tests/linux-only.tsv)
 endif
 
 # TARGET is a Rust target triple; set CC, NM and OBJCOPY to match it.
@@ -54,5 +55,5 @@ clean:
 ifeq ($(SYSTEM),linux)
 include $(sort $(wildcard tools/make/*.mk))
 else
-include tools/make/checks.mk tools/make/tests.mk
+include tools/make/checks.mk tools/make/tests.mk $(SYSTEM_MAKEFILES)
 endif

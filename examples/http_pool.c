@@ -38,7 +38,8 @@ static bool is_prime(unsigned n) {
 /* Runs on a pool thread, so it touches nothing but its own job. */
 static void count_primes(uv_work_t* work) {
   struct prime_job* job = work->data;
-  REQUIRE(!pthread_equal(pthread_self(), loop_thread));
+  uv_thread_t this_thread = uv_thread_self();
+  REQUIRE(!uv_thread_equal(&this_thread, &loop_thread));
   for (unsigned n = 0; n < job->limit; n++) job->count += is_prime(n);
 }
 
@@ -108,9 +109,11 @@ static void on_answer(const http_response_t* response) {
 }
 
 int main(void) {
+#ifdef SIGPIPE
   signal(SIGPIPE, SIG_IGN); /* A client that leaves early must not end the server. */
+#endif
   loop = uv_default_loop();
-  loop_thread = pthread_self();
+  loop_thread = uv_thread_self();
   REQUIRE(loop != NULL);
 
   MUST(http_server_start(&server, loop, route));

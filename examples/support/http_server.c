@@ -43,14 +43,22 @@ void http_respond(http_request_t* request, int status, const char* body) {
     hang_up(request);
 }
 
+/* Ends the text at `separator` and returns what follows, or NULL if there is none. */
+static char* cut_at(char* text, char separator) {
+  char* found = text ? strchr(text, separator) : NULL;
+  if (found == NULL) return NULL;
+  *found = '\0';
+  return found + 1;
+}
+
 /* The first line reads "METHOD PATH VERSION". */
 static void dispatch(http_request_t* request) {
-  char* rest = request->head;
-  char* line = strsep(&rest, "\r");
-  const char* method = strsep(&line, " ");
-  const char* path = strsep(&line, " ");
+  char* method = request->head;
+  cut_at(method, '\r');
+  char* path = cut_at(method, ' ');
+  const char* version = cut_at(path, ' ');
 
-  if (line == NULL)
+  if (version == NULL)
     http_respond(request, 400, "malformed request line");
   else if (strcmp(method, "GET") != 0)
     http_respond(request, 405, "only GET is supported");

@@ -20,7 +20,7 @@ record-abi:
 	$(ABI_TOOLS) c_tests/abi/describe include/gyre.h >$(BUILD)/gyre-abi.tsv
 	LC_ALL=C sort -u -o $(GYRE_ABI) $(GYRE_ABI) $(BUILD)/gyre-abi.tsv
 
-EVERY_C_TEST := $(patsubst c_tests/%,$(BUILD)/c_tests/%,$(basename $(C_TEST_SOURCES)))
+EVERY_C_TEST := $(patsubst c_tests/%,$(BUILD)/c_tests/%$(EXE),$(basename $(C_TEST_SOURCES)))
 
 ifeq ($(SYSTEM),linux)
 test-exports: library $(EVERY_C_TEST)
@@ -39,10 +39,10 @@ test-dialects:
 	done
 	@echo "dialects: the headers compile as gnu89, C11$(if $(HAS_CXX), and C++17,; no $(CXX), so C++ is skipped)"
 
-$(BUILD)/c_tests/loop_phases-static: c_tests/loop_phases.c $(BUILD)/c_tests/harness.o $(BUILD)/lib/libuv.a
+$(BUILD)/c_tests/loop_phases-static$(EXE): c_tests/loop_phases.c $(BUILD)/c_tests/harness.o $(BUILD)/lib/libuv.a
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -Iinclude $^ -o $@ $(SYSTEM_LIBS)
 
-link-c-tests: $(EVERY_C_TEST) $(BUILD)/c_tests/loop_phases-static
+link-c-tests: $(EVERY_C_TEST) $(BUILD)/c_tests/loop_phases-static$(EXE)
 
-test-static: $(BUILD)/c_tests/loop_phases-static
+test-static: $(BUILD)/c_tests/loop_phases-static$(EXE)
 	@$(RUNNER) $<

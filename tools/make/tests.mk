@@ -4,10 +4,11 @@
 
 HARNESS := $(wildcard c_tests/harness/*)
 TEST_FLAGS := -D_GNU_SOURCE -O1 -g $(WARNINGS) -Ic_tests/harness
+TEST_LIBS ?= -lutil
 
 # TOPICS selects programs: make test-c TOPICS="timer tcp".
-TOPICS ?= $(basename $(notdir $(C_TEST_SOURCES)))
-C_TESTS := $(TOPICS:%=$(BUILD)/c_tests/%)
+TOPICS ?= $(patsubst c_tests/%,%,$(basename $(C_TEST_SOURCES)))
+C_TESTS := $(TOPICS:%=$(BUILD)/c_tests/%$(EXE))
 
 test: test-headers test-rust test-c test-plain $(if $(filter linux,$(SYSTEM)),test-one-core)
 
@@ -51,8 +52,8 @@ $(BUILD)/c_tests/harness.o: c_tests/harness/test.c $(HARNESS) $(HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -Iinclude -c $< -o $@
 
-$(BUILD)/c_tests/%: c_tests/%.c $(BUILD)/c_tests/harness.o | $(LIBRARY)
-	$(CC) $(TEST_FLAGS) $(CFLAGS) -Iinclude $^ -o $@ $(LINK_GYRE) $(SYSTEM_LIBS) -lutil
+$(BUILD)/c_tests/%$(EXE): c_tests/%.c $(BUILD)/c_tests/harness.o | $(LIBRARY)
+	$(CC) $(TEST_FLAGS) $(CFLAGS) -Iinclude $^ -o $@ $(LINK_GYRE) $(SYSTEM_LIBS) $(TEST_LIBS)
 
-$(BUILD)/c_tests/%: c_tests/%.cc $(BUILD)/c_tests/harness.o | $(LIBRARY)
+$(BUILD)/c_tests/%$(EXE): c_tests/%.cc $(BUILD)/c_tests/harness.o | $(LIBRARY)
 	$(CXX) $(TEST_FLAGS) $(CFLAGS) -Iinclude $^ -o $@ $(LINK_GYRE)
