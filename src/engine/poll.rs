@@ -12,6 +12,9 @@ use crate::waiting::{self, DOZE_MILLIS, Plan};
 /// How long an event can go unnoticed while the loop naps.
 const LONGEST_NAP_NANOS: u64 = 100_000;
 
+/// This near to a precise timer, the shortest wait for events could overshoot it.
+const NAPPING_NANOS: u64 = NANOS_PER_MILLI + time::TIMEOUT_SLACK_NANOS;
+
 impl Ptr<Loop> {
     /// With `may_sleep`, returns only once it has run a callback or a timer is due.
     pub(super) fn poll(self, may_sleep: bool) {
@@ -62,17 +65,18 @@ impl Ptr<Loop> {
         {
             return;
         }
-        let dozing = plan == Plan::Doze;
+        // A doze that lasted until the next clock tick would hold up finished jobs for too long.
+        let dozing = plan == Plan::Doze && time::TIMEOUT_SLACK_NANOS == 0;
         let nanos_until = |deadline: u64| deadline.saturating_sub(clock::now());
         let precise = resources.timers.next_precise().map(nanos_until);
-        if let Some(nanos @ 1..NANOS_PER_MILLI) = precise
+        if let Some(nanos @ 1..NAPPING_NANOS) = precise
             && self.nap(nanos)
         {
             return;
         }
         let millis = [
             deadline.map(|deadline| nanos_until(deadline).div_ceil(NANOS_PER_MILLI)),
-            precise.map(|nanos| (nanos / NANOS_PER_MILLI).max(1)),
+            precise.map(|nanos| (nanos.saturating_sub(time::TIMEOUT_SLACK_NANOS) / NANOS_PER_MILLI).max(1)),
             dozing.then_some(DOZE_MILLIS),
         ];
         mailbox.doorbell.sleep_unless(

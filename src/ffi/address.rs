@@ -1,8 +1,6 @@
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::net::IpAddr;
 
-use libc::{AF_INET, AF_INET6, sockaddr, sockaddr_in, sockaddr_in6};
-
 use super::convert::{c_str, status};
 use super::output::{TextOutput, copy_truncated, store};
 use crate::abi::*;
@@ -96,5 +94,7 @@ pub unsafe extern "C" fn uv_if_indextoname(ifindex: c_uint, buffer: *mut c_char,
 /// What follows the `%` in a scoped IPv6 address: on Unix, the same as `uv_if_indextoname`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_if_indextoiid(ifindex: c_uint, buffer: *mut c_char, size: *mut usize) -> c_int {
-    unsafe { uv_if_indextoname(ifindex, buffer, size) }
+    status(|| {
+        unsafe { TextOutput::new(buffer, size) }?.write(interface::zone(ifindex, &mut [0; _])?.to_bytes())
+    })
 }

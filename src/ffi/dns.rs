@@ -1,12 +1,11 @@
 use std::ffi::{c_char, c_int};
 
-use libc::{addrinfo, sockaddr};
-
 use super::convert::{c_str, nullable, status, vacant};
 use super::layout::layout;
 use crate::abi::*;
 use crate::requests::dns::{AddressLookup, NameLookup, Query};
 use crate::sys::address::SocketAddress;
+use crate::sys::resolver;
 
 layout!(uv_getaddrinfo_t => AddressLookup { r#loop: event_loop, addrinfo: found });
 layout!(uv_getnameinfo_t => NameLookup { r#loop: event_loop, flags: flags, host: host, service: service, retcode: status });
@@ -32,7 +31,7 @@ pub unsafe extern "C-unwind" fn uv_getaddrinfo(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_freeaddrinfo(addresses: *mut addrinfo) {
     if !addresses.is_null() {
-        unsafe { libc::freeaddrinfo(addresses) };
+        unsafe { resolver::free_addresses(addresses) };
     }
 }
 

@@ -4,7 +4,7 @@ use super::convert::{c_str, status};
 use super::layout::layout;
 use super::output::{TextOutput, free_array, give_array};
 use crate::abi::*;
-use crate::host::environment::{Variable, variables, with_home_directory, with_temporary_directory};
+use crate::host::environment::{Variable, variables};
 use crate::sys::{self, environment};
 
 layout!(uv_env_item_t => Variable { name: name, value: value });
@@ -53,7 +53,7 @@ pub unsafe extern "C" fn uv_os_free_environ(envitems: *mut uv_env_item_t, _count
 pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: *mut usize) -> c_int {
     status(|| {
         let output = unsafe { TextOutput::new(buffer, size) }?;
-        with_home_directory(|directory| output.write(directory))
+        environment::with_home_directory(|directory| output.write(directory))
     })
 }
 
@@ -63,7 +63,7 @@ pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: *mut usize) ->
 pub unsafe extern "C" fn uv_os_tmpdir(buffer: *mut c_char, size: *mut usize) -> c_int {
     status(|| {
         let output = unsafe { TextOutput::new(buffer, size) }?;
-        with_temporary_directory(|directory, length_as_set| {
+        environment::with_temporary_directory(|directory, length_as_set| {
             output.require_room(length_as_set)?;
             output.write(directory)
         })

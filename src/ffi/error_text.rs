@@ -3,6 +3,7 @@ use std::sync::Mutex;
 
 use super::output::copy_truncated;
 use crate::abi::Error;
+use crate::sys;
 
 fn unknown(code: c_int) -> CString {
     CString::new(format!("Unknown system error {code}")).unwrap_or_default()
@@ -54,5 +55,5 @@ pub unsafe extern "C" fn uv_strerror_r(error: c_int, buffer: *mut c_char, size: 
 /// The code for an `errno` value. One that is a code already is returned as it is.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_translate_sys_error(sys_errno: c_int) -> c_int {
-    if sys_errno > 0 { -sys_errno } else { sys_errno }
+    if sys_errno > 0 { sys::translate_error(sys_errno).code() } else { sys_errno }
 }

@@ -72,7 +72,7 @@ pub unsafe extern "C" fn uv_rwlock_tryrdlock(rwlock: *mut uv_rwlock_t) -> c_int 
 /// Stops being a reader.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_rdunlock(rwlock: *mut uv_rwlock_t) {
-    unsafe { RwLock::at(rwlock) }.unlock();
+    unsafe { RwLock::at(rwlock) }.stop_reading();
 }
 
 /// Waits until nobody holds the lock, and becomes its writer.
@@ -90,7 +90,7 @@ pub unsafe extern "C" fn uv_rwlock_trywrlock(rwlock: *mut uv_rwlock_t) -> c_int 
 /// Stops being the writer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_wrunlock(rwlock: *mut uv_rwlock_t) {
-    unsafe { RwLock::at(rwlock) }.unlock();
+    unsafe { RwLock::at(rwlock) }.stop_writing();
 }
 
 /// Prepares a semaphore whose count starts at `value`.

@@ -1,12 +1,10 @@
 use std::ffi::{c_char, c_int};
-use std::slice;
 
 use super::convert::{c_str, status};
 use super::output::TextOutput;
 use crate::abi::*;
 use crate::host::title;
-use crate::raw::Arguments;
-use crate::raw::alloc::{try_c_string, with_system_allocator};
+use crate::raw::alloc::try_c_string;
 
 /// Takes the memory of `main`'s arguments for the process title. Use the returned copy from then on.
 #[unsafe(no_mangle)]
@@ -14,9 +12,15 @@ pub unsafe extern "C" fn uv_setup_args(argc: c_int, argv: *mut *mut c_char) -> *
     if argc <= 0 || argv.is_null() {
         return argv;
     }
-    // The copy is freed at exit, when the program's allocator may be gone.
-    with_system_allocator(|| unsafe { Arguments::take_over(slice::from_raw_parts(argv, argc as usize)) })
-        .map_or(argv, title::adopt)
+    // On Windows the title is the console's, and the arguments stay the program's.
+    #[cfg(unix)]
+    let argv = {
+        let originals = unsafe { std::slice::from_raw_parts(argv, argc as usize) };
+        // The copy is freed at exit, when the program's allocator may be gone.
+        crate::raw::alloc::with_system_allocator(|| unsafe { crate::raw::Arguments::take_over(originals) })
+            .map_or(argv, title::adopt)
+    };
+    argv
 }
 
 /// Copies the title. `UV_ENOBUFS` if it does not fit in `size` bytes, or before `uv_setup_args`.

@@ -4,4 +4,8 @@ pub mod capacity;
 pub mod environment;
 pub mod priority;
 pub mod stack;
+#[cfg(unix)]
 pub mod title;
+
+#[cfg(windows)]
+pub use crate::sys::title;

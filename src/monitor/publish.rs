@@ -12,7 +12,7 @@ use crate::engine::Loop;
 use crate::raw::Ptr;
 use crate::raw::atomic::PerProcess;
 use crate::sys::process_lock::ProcessLock;
-use crate::sys::{self, clock, process, settings};
+use crate::sys::{self, clock, identity, settings};
 
 /// A closed loop's page is left alone for this long if possible, so that `gyre watch` sees its last figures.
 const LINGER: u64 = clock::NANOS_PER_SECOND / 4;
@@ -91,7 +91,7 @@ fn find_or_create_arena() -> Option<&'static Arena> {
     let created =
         sys::create_arena().inspect(|arena| arena.header.initialise(DEFAULT_STALL_THRESHOLD, false));
     let warn = |error: &crate::abi::Error| {
-        let cause = std::io::Error::from_raw_os_error(-error.code());
+        let cause = sys::explain(*error);
         settings::warn(format_args!("GYRE_MONITOR is set, but shared memory cannot be made: {cause}"));
     };
     created.inspect_err(warn).ok()
@@ -127,7 +127,7 @@ fn claim(arena: &'static Arena, pid_namespace: u64, now: u64) -> Option<&'static
         let process = &page.figures.process;
         !has_collector
             && process.pid_namespace.get() == pid_namespace
-            && !process.pid.get().try_into().is_ok_and(process::exists)
+            && !process.pid.get().try_into().is_ok_and(identity::process_exists)
     };
     let take = |from, may_take: &dyn Fn(&LoopPage) -> bool| {
         arena.pages.iter().position(|page| may_take(page) && change_state(page, from, state::CLAIMED))

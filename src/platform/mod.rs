@@ -6,6 +6,7 @@
 
 #[forbid(unsafe_code)]
 mod contract;
+mod portable;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]

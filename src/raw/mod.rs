@@ -19,6 +19,7 @@
 //! the library itself could misuse. Everything that frees or moves memory is `unsafe` or takes ownership.
 
 pub mod alloc;
+#[cfg(unix)]
 mod arguments;
 pub mod atomic;
 mod buffer;
@@ -31,6 +32,7 @@ mod ptr;
 mod strings;
 pub mod sync;
 
+#[cfg(unix)]
 pub use arguments::Arguments;
 pub use buffer::{Buffer, BufferList};
 pub use c_array::{CArray, CText, null_terminated_strings};

@@ -90,11 +90,4 @@ pub unsafe extern "C" fn gyre_print_holders(r#loop: *mut uv_loop_t, stream: *mut
     })
 }
 
-#[used]
-#[unsafe(link_section = ".fini_array")]
-static AT_EXIT: extern "C" fn() = {
-    extern "C" fn note_exit() {
-        monitor::note_exit();
-    }
-    note_exit
-};
+sys::at_exit!(monitor::note_exit());

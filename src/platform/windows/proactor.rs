@@ -5,6 +5,7 @@ use std::ffi::c_int;
 
 use super::sys::operation::Operation;
 use super::sys::port::{Packet, Port, Poster};
+use super::sys::resume::WakeOnResume;
 use crate::abi::{Error, Result};
 use crate::engine::Loop;
 use crate::platform::Driver;
@@ -38,6 +39,8 @@ impl Deferred {
 }
 
 pub struct Proactor {
+    /// It comes before the port, so that it is dropped first.
+    _wake_on_resume: WakeOnResume,
     pub(super) port: Port,
     /// Operations that have started, and whose handles have not heard of their end.
     pub(super) operations: Cell<usize>,
@@ -51,8 +54,11 @@ pub struct Proactor {
 
 impl Driver for Proactor {
     fn new() -> Result<(Self, Poster)> {
+        super::sys::prepare_process();
+        let port = Port::new()?;
         let proactor = Self {
-            port: Port::new()?,
+            _wake_on_resume: WakeOnResume::new(port.poster()),
+            port,
             operations: Cell::new(0),
             deferred: List::new(),
             deferred_now: List::new(),

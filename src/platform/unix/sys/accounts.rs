@@ -1,6 +1,6 @@
 //! The user and group databases.
 
-use std::ffi::{CStr, c_char, c_int, c_ulong};
+use std::ffi::{CStr, c_char, c_int};
 use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 
@@ -9,25 +9,11 @@ use libc::{gid_t, uid_t};
 use super::check_returned;
 use super::thread::uncancellable;
 use crate::abi::{Error, Result};
+pub use crate::platform::portable::records::{Group, User};
 use crate::raw::alloc::try_vec;
 use crate::raw::{CArray, CText, null_terminated_strings};
 
-#[repr(C)]
-pub struct User {
-    pub name: CText,
-    pub id: c_ulong,
-    pub group_id: c_ulong,
-    pub shell: CText,
-    pub home: CText,
-}
-
-#[repr(C)]
-pub struct Group {
-    pub name: CText,
-    pub id: c_ulong,
-    /// Ends with a null string.
-    pub members: CArray<CText>,
-}
+pub const HAVE_IDS: bool = true;
 
 impl User {
     pub fn effective() -> Result<Self> {

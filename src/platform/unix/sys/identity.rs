@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 
 use libc::pid_t;
 
+pub use super::process::exists as process_exists;
 use super::{check, errno, set_errno};
 use crate::abi::{Result, uv_utsname_t};
 

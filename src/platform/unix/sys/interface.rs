@@ -17,6 +17,9 @@ pub fn name(index: c_uint, space: &mut NameSpace) -> Result<&CStr> {
     CStr::from_bytes_until_nul(space).map_err(|_| Error::ENAMETOOLONG)
 }
 
+/// What follows the `%` in a scoped address.
+pub use name as zone;
+
 /// Zero if there is no such interface.
 pub fn index(name: &CStr) -> c_uint {
     // SAFETY: the name ends in NUL.

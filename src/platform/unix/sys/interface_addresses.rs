@@ -10,17 +10,8 @@ use super::address::{set_length, stated_length};
 use super::thread::uncancellable;
 use super::{LINK_FAMILY, check, hardware_address};
 use crate::abi::Result;
+pub use crate::platform::portable::records::InterfaceAddress;
 use crate::raw::{CArray, CText};
-
-#[repr(C)]
-pub struct InterfaceAddress {
-    pub name: CText,
-    pub hardware_address: [u8; 6],
-    pub is_loopback: c_int,
-    /// This and the netmask hold a `sockaddr_in` if the family says so.
-    pub address: sockaddr_in6,
-    pub netmask: sockaddr_in6,
-}
 
 /// The IPv4 and IPv6 addresses of the interfaces that are up and running.
 pub fn interface_addresses() -> Result<CArray<InterfaceAddress>> {

@@ -119,8 +119,12 @@ impl RwLock {
         self.attempt(libc::pthread_rwlock_trywrlock)
     }
 
-    pub fn unlock(&self) {
+    pub fn stop_reading(&self) {
         or_abort("release a read-write lock", self.apply(libc::pthread_rwlock_unlock));
+    }
+
+    pub fn stop_writing(&self) {
+        self.stop_reading();
     }
 }
 

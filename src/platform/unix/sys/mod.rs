@@ -29,7 +29,6 @@ mod descriptor_passing;
 pub mod dynamic_library;
 pub mod environment;
 pub mod fd;
-mod figures;
 pub mod fs;
 pub mod identity;
 pub mod interface;
@@ -41,10 +40,8 @@ mod load_hooks;
 pub mod locks;
 pub mod multicast;
 pub mod process;
-pub mod process_lock;
 pub mod resolver;
 pub mod resources;
-pub mod settings;
 pub mod signal;
 pub mod socket;
 pub(super) mod spawn;
@@ -52,23 +49,38 @@ pub mod terminal;
 pub mod thread;
 pub mod time;
 pub mod tsan;
-pub mod worker_thread;
 
 use std::ffi::c_int;
 
 pub use self::descriptor_passing::{receive_with_descriptors, send_with_descriptor};
-pub use self::figures::clear_figures;
 pub use self::interface_addresses::{InterfaceAddress, interface_addresses};
 pub(crate) use self::load_hooks::{at_exit, at_load};
 pub use self::resources::Cpu;
 pub use self::spawn::spawn;
 pub use super::os::*;
 use super::poller::Ready;
+pub use crate::platform::portable::figures::clear_figures;
+pub use crate::platform::portable::{process_lock, settings, worker_thread};
 
 use crate::abi::{Error, Result};
 
 /// The most bytes that one system call moves. libuv refuses a larger write.
 pub const MOST_BYTES: usize = 0x7fff_f000;
+
+/// For `uv_translate_sys_error`.
+pub fn translate_error(errno: c_int) -> Error {
+    Error::from_errno(errno)
+}
+
+/// The system's words for `error`, to go in a warning.
+pub fn explain(error: Error) -> String {
+    std::io::Error::from_raw_os_error(-error.code()).to_string()
+}
+
+/// Writes in one piece and without taking a lock.
+pub fn write_to_stderr(text: &str) {
+    let _ = fs::write_bytes(libc::STDERR_FILENO, text.as_bytes());
+}
 
 pub fn last_error() -> Error {
     Error::from_errno(errno())

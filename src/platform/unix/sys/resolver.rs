@@ -8,6 +8,7 @@ use libc::addrinfo;
 use super::address::SocketAddress;
 use super::{EXTRA_RESOLVER_ERRORS, cancellable, last_error};
 use crate::abi::{Error, Result};
+pub use crate::platform::portable::records::Hints;
 
 const ERRORS: [(c_int, Error); 9] = [
     (libc::EAI_AGAIN, Error::EAI_AGAIN),
@@ -21,27 +22,7 @@ const ERRORS: [(c_int, Error); 9] = [
     (libc::EAI_SOCKTYPE, Error::EAI_SOCKTYPE),
 ];
 
-/// The fields of an `addrinfo` that count in a query.
-#[derive(Clone, Copy)]
-pub struct Hints {
-    flags: c_int,
-    family: c_int,
-    socket_type: c_int,
-    protocol: c_int,
-}
-
-impl From<&addrinfo> for Hints {
-    fn from(hints: &addrinfo) -> Self {
-        Self {
-            flags: hints.ai_flags,
-            family: hints.ai_family,
-            socket_type: hints.ai_socktype,
-            protocol: hints.ai_protocol,
-        }
-    }
-}
-
-/// Returns a list that its receiver must pass to `freeaddrinfo`.
+/// Returns a list that its receiver must pass to [`free_addresses`].
 pub fn addresses_of(
     host: Option<&CStr>,
     service: Option<&CStr>,
@@ -64,6 +45,13 @@ pub fn addresses_of(
         cancellable::getaddrinfo(host, service, hints.as_ref().map_or(null(), |hints| hints), &mut found)
     })?;
     Ok(found)
+}
+
+/// # Safety
+/// `addresses` came from [`addresses_of`], and is not used again.
+pub unsafe fn free_addresses(addresses: *mut addrinfo) {
+    // SAFETY: the caller's promise.
+    unsafe { libc::freeaddrinfo(addresses) };
 }
 
 /// Writes two strings that end in NUL.

@@ -4,15 +4,8 @@ use std::ffi::c_int;
 use std::mem::MaybeUninit;
 
 use super::{MAXRSS_PER_KIBIBYTE, check, usage_of_this_thread};
-use crate::abi::{Result, uv_cpu_times_s, uv_rusage_t, uv_timeval_t};
-use crate::raw::CText;
-
-#[repr(C)]
-pub struct Cpu {
-    pub model: CText,
-    pub megahertz: c_int,
-    pub times: uv_cpu_times_s,
-}
+use crate::abi::{Result, uv_rusage_t, uv_timeval_t};
+pub use crate::platform::portable::records::Cpu;
 
 pub fn online_cpus() -> usize {
     // SAFETY: the call takes no pointer.

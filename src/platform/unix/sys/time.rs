@@ -9,6 +9,9 @@ use super::thread::uncancellable;
 use super::{cancellable, check, retry};
 use crate::abi::*;
 
+/// How long after its timeout a wait for events may end, on an idle machine.
+pub const TIMEOUT_SLACK_NANOS: u64 = 0;
+
 pub fn read_clock(clock: uv_clock_id) -> Result<uv_timespec64_t> {
     let clock = match clock {
         _ if clock == UV_CLOCK_MONOTONIC as uv_clock_id => libc::CLOCK_MONOTONIC,

@@ -103,21 +103,23 @@ impl SocketAddress {
 
     /// Unix takes an unspecified destination for this machine, and Windows refuses one.
     pub fn or_loopback(&self) -> Self {
-        let mut copy = *self;
-        let address = &raw mut copy.storage;
-        // SAFETY: as in `ip`.
+        match self.ip().filter(IpAddr::is_unspecified) {
+            Some(IpAddr::V4(_)) => self.with_ip(Ipv4Addr::LOCALHOST.into()),
+            Some(IpAddr::V6(_)) => self.with_ip(Ipv6Addr::LOCALHOST.into()),
+            None => *self,
+        }
+    }
+
+    /// `ip` is of the same family.
+    pub(super) fn with_ip(mut self, ip: IpAddr) -> Self {
+        let address = &raw mut self.storage;
+        // SAFETY: the storage is large enough and aligned for any address.
         unsafe {
-            match self.ip().filter(IpAddr::is_unspecified) {
-                Some(IpAddr::V4(_)) => {
-                    (*address.cast::<SOCKADDR_IN>()).sin_addr.S_un.S_addr =
-                        Ipv4Addr::LOCALHOST.to_bits().to_be();
-                }
-                Some(IpAddr::V6(_)) => {
-                    (*address.cast::<SOCKADDR_IN6>()).sin6_addr.u.Byte = Ipv6Addr::LOCALHOST.octets();
-                }
-                None => {}
+            match ip {
+                IpAddr::V4(ip) => (*address.cast::<SOCKADDR_IN>()).sin_addr.S_un.S_addr = ip.to_bits().to_be(),
+                IpAddr::V6(ip) => (*address.cast::<SOCKADDR_IN6>()).sin6_addr.u.Byte = ip.octets(),
             }
         }
-        copy
+        self
     }
 }

@@ -81,7 +81,7 @@ impl Port {
 }
 
 /// Queues packets from any thread. The loop outlives everyone who has one.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Poster(usize);
 
 impl Poster {

@@ -13,6 +13,9 @@ use crate::abi::*;
 /// Windows counts from 1601.
 const SECONDS_BEFORE_1970: i64 = 11_644_473_600;
 
+/// How long after its timeout a wait for events may end. Timeouts expire at a clock tick, of which there are 64 a second.
+pub const TIMEOUT_SLACK_NANOS: u64 = NANOS_PER_SECOND / 64;
+
 pub(super) fn ticks(time: FILETIME) -> u64 {
     u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime)
 }

@@ -4,8 +4,8 @@ use std::ffi::CStr;
 use std::fmt::Arguments;
 use std::sync::atomic::{AtomicU8, Ordering};
 
-use super::environment::with_variable;
-use super::fs::write_bytes;
+use crate::sys::environment::with_variable;
+use crate::sys::write_to_stderr;
 
 /// The variable's value without the white space around it. A blank one counts as unset.
 pub fn text(name: &CStr) -> Option<String> {
@@ -64,7 +64,7 @@ pub fn switch(name: &CStr) -> Option<bool> {
     choice(name, &WORDS)
 }
 
-/// Writes one line to stderr, in one piece and without taking a lock.
+/// Writes one line to stderr.
 pub fn warn(message: Arguments) {
-    let _ = write_bytes(libc::STDERR_FILENO, format!("gyre: {message}\n").as_bytes());
+    write_to_stderr(&format!("gyre: {message}\n"));
 }

@@ -4,9 +4,9 @@
 
 use std::ffi::c_void;
 
-use super::thread::Thread;
-use crate::abi::Result;
+use crate::abi::{Result, uv_thread_t};
 use crate::raw::alloc::try_box;
+use crate::sys::thread::Thread;
 
 pub struct WorkerThread(Thread);
 
@@ -18,7 +18,7 @@ impl WorkerThread {
             body();
         }
 
-        let (body, mut id) = (Box::into_raw(try_box(body)?), libc::pthread_t::default());
+        let (body, mut id) = (Box::into_raw(try_box(body)?), uv_thread_t::default());
         // SAFETY: `body` may be sent to `enter`, and is taken back only if no thread got it.
         unsafe {
             Thread::start(&mut id, stack_size, enter::<F>, body.cast())

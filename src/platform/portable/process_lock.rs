@@ -8,7 +8,7 @@ use std::cell::UnsafeCell;
 use std::process;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::time::wait_until;
+use crate::sys::time::wait_until;
 use crate::sys::tsan;
 
 const FREE: u32 = 0;
