@@ -34,6 +34,7 @@ impl Error {
     }
 }
 
+#[cfg(unix)]
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         error.raw_os_error().map_or(Self::UNKNOWN, Self::from_errno)

@@ -10,7 +10,7 @@ use crate::sys::{self, environment};
 layout!(uv_env_item_t => Variable { name: name, value: value });
 
 unsafe fn required<'a>(text: *const c_char) -> Result<&'a CStr> {
-    unsafe { c_str(text) }.ok_or(Error::EINVAL)
+    unsafe { c_str(text) }.filter(|text| sys::is_valid_text(text)).ok_or(Error::EINVAL)
 }
 
 /// Copies a variable's value into `buffer`, whose capacity is `*size`, and sets `*size` to its length.
@@ -82,7 +82,8 @@ pub unsafe extern "C" fn uv_cwd(buffer: *mut c_char, size: *mut usize) -> c_int 
 /// Changes the working directory of the whole process.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_chdir(dir: *const c_char) -> c_int {
-    status(|| environment::change_working_directory(unsafe { c_str(dir) }.ok_or(Error::EFAULT)?))
+    let if_null = if cfg!(windows) { Error::EINVAL } else { Error::EFAULT };
+    status(|| environment::change_working_directory(unsafe { c_str(dir) }.ok_or(if_null)?))
 }
 
 /// Copies as much of the executable's path as fits in `*size` bytes, and sets `*size` to the length copied.

@@ -19,7 +19,9 @@ pub unsafe extern "C" fn uv_random(
     flags: c_uint,
     cb: uv_random_cb,
 ) -> c_int {
-    let buffer = unsafe { Buffer::slice(&uv_buf_t { base: buf.cast(), len: buflen }, 1)[0].clone() };
+    // On Windows a buffer's length has 32 bits. One that does not fit must still be too large.
+    let len = buflen.min(u32::MAX as usize) as _;
+    let buffer = unsafe { Buffer::slice(&uv_buf_t { base: buf.cast(), len }, 1)[0].clone() };
     status(|| match cb {
         None => Random::fill_now(&buffer, flags),
         Some(_) => unsafe { Random::queue(object(r#loop), vacant(req)?, buffer, flags, cb) },

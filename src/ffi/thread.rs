@@ -53,7 +53,15 @@ pub unsafe extern "C" fn uv_thread_create_ex(
 /// Waits for the thread to end, and frees what it held.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn uv_thread_join(tid: *mut uv_thread_t) -> c_int {
-    status(|| unsafe { thread_at(tid) }?.join())
+    status(|| {
+        unsafe { thread_at(tid) }?.join()?;
+        // The handle's number will be used again, so a second join must not find it.
+        #[cfg(windows)]
+        unsafe {
+            tid.write(std::ptr::null_mut())
+        };
+        Ok(())
+    })
 }
 
 /// Lets the thread free what it holds when it ends. It can no longer be joined.
@@ -77,7 +85,8 @@ pub unsafe extern "C" fn uv_thread_equal(t1: *const uv_thread_t, t2: *const uv_t
 /// Names the calling thread with the first 15 bytes of `name`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_thread_setname(name: *const c_char) -> c_int {
-    status(|| unsafe { c_str(name) }.map(sys::name_this_thread).ok_or(Error::EINVAL))
+    let name = unsafe { c_str(name) }.filter(|name| sys::is_valid_text(name));
+    status(|| name.map(sys::name_this_thread).ok_or(Error::EINVAL))
 }
 
 /// Copies as much of the thread's name as fits in `size` bytes, a NUL included.

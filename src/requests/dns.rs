@@ -4,9 +4,7 @@ use std::cell::Cell;
 use std::ffi::{CStr, CString, c_int};
 use std::ptr::{null, null_mut};
 
-use libc::addrinfo;
-
-use crate::abi::{Error, RequestType, Result, uv_getaddrinfo_cb, uv_getnameinfo_cb};
+use crate::abi::{Error, RequestType, Result, addrinfo, uv_getaddrinfo_cb, uv_getnameinfo_cb};
 use crate::engine::{Gap, Loop, PoolRequest, Request};
 use crate::pool::JobKind;
 use crate::raw::alloc::try_c_string;

@@ -72,6 +72,11 @@ pub fn translate_error(errno: c_int) -> Error {
     Error::from_errno(errno)
 }
 
+/// Whether the system can take `text`. Here any bytes will do.
+pub fn is_valid_text(_text: &std::ffi::CStr) -> bool {
+    true
+}
+
 /// The system's words for `error`, to go in a warning.
 pub fn explain(error: Error) -> String {
     std::io::Error::from_raw_os_error(-error.code()).to_string()

@@ -30,6 +30,8 @@ pub fn now() -> u64 {
 fn frequency() -> u64 {
     static FREQUENCY: AtomicU64 = AtomicU64::new(0);
     if FREQUENCY.load(Ordering::Relaxed) == 0 {
+        // libuv does so at the first `uv_hrtime` too.
+        super::prepare_process();
         let mut frequency = 0;
         // SAFETY: `frequency` is writable, and the call cannot fail.
         unsafe { QueryPerformanceFrequency(&mut frequency) };

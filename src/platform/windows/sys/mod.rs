@@ -65,6 +65,11 @@ pub fn translate_error(code: std::ffi::c_int) -> Error {
     error_codes::translate(code as u32)
 }
 
+/// Whether the system can take `text`, which has to become UTF-16.
+pub fn is_valid_text(text: &std::ffi::CStr) -> bool {
+    crate::text::wtf8::length_as_utf16(text.to_bytes()).is_some()
+}
+
 /// The words for `error`, to go in a warning.
 pub fn explain(error: Error) -> String {
     Error::describe(error.code()).map_or_else(String::new, |(_, text)| text.to_string_lossy().into_owned())

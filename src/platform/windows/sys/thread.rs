@@ -154,13 +154,13 @@ impl Thread {
         const FAILED: c_int = c_int::MAX;
         // SAFETY: the kernel checks the handle.
         let priority = unsafe { GetThreadPriority(self.0) };
-        check((priority != FAILED).into())?;
+        check((priority != FAILED).into()).map_err(scheduling_error)?;
         Ok(Scheduling { priority })
     }
 
     pub fn set_scheduling(self, scheduling: Scheduling) -> Result<()> {
         // SAFETY: the kernel checks the handle.
-        Ok(check(unsafe { SetThreadPriority(self.0, scheduling.priority) })?)
+        check(unsafe { SetThreadPriority(self.0, scheduling.priority) }).map_err(scheduling_error)
     }
 
     pub fn affinity(self) -> Result<CpuMask> {
@@ -176,6 +176,10 @@ impl Thread {
         // SAFETY: the kernel checks the handle.
         Ok(check((unsafe { SetThreadAffinityMask(self.0, bits) } != 0).into())?)
     }
+}
+
+fn scheduling_error(error: WindowsError) -> Error {
+    if error.is(ERROR_INVALID_HANDLE) { Error::ESRCH } else { error.into() }
 }
 
 impl Scheduling {

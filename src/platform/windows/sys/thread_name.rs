@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 
 use windows_sys::Win32::Foundation::{HANDLE, LocalFree};
 use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
-use windows_sys::Win32::System::Threading::{GetCurrentThread, GetThreadId};
+use windows_sys::Win32::System::Threading::{GetCurrentThread};
 use windows_sys::core::{HRESULT, PCWSTR, PWSTR, w};
 
 use super::thread::Thread;
@@ -30,7 +30,6 @@ unsafe fn look_up<Function>(name: &CStr) -> Result<Function> {
     }
 }
 
-/// A name that is not WTF-8 is cut off where it goes wrong.
 pub fn name_this_thread(name: &CStr) {
     let name = &name.to_bytes()[..name.count_bytes().min(LONGEST_NAME)];
     let name: Vec<u16> = crate::text::wtf8::to_utf16(name).chain([0]).collect();
@@ -48,9 +47,6 @@ impl Thread {
         // SAFETY: that is its type. The kernel checks the handle, and a name that it gives is ours to free.
         unsafe {
             let get = look_up::<GetDescription>(c"GetThreadDescription")?;
-            if GetThreadId(self.0) == 0 {
-                return Err(Error::ENOENT);
-            }
             if get(self.0, &mut name) < 0 {
                 return Err(Error::EINVAL);
             }
