@@ -15,10 +15,11 @@ pub struct Variable {
 pub fn variables() -> Result<CArray<Variable>> {
     let mut variables = Vec::new();
     for_each_entry(|entry| {
-        let Some(equals) = (SHORTEST_NAME..entry.len()).find(|&index| entry[index] == b'=') else { return Ok(()) };
+        let Some(equals) = (SHORTEST_NAME..entry.len()).find(|&index| entry[index] == b'=') else {
+            return Ok(());
+        };
         let (name, value) = (CText::new(&entry[..equals])?, CText::new(&entry[equals + 1..])?);
         try_push(&mut variables, Variable { name, value })
     })?;
     CArray::new(variables)
 }
-

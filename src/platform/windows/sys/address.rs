@@ -116,7 +116,9 @@ impl SocketAddress {
         // SAFETY: the storage is large enough and aligned for any address.
         unsafe {
             match ip {
-                IpAddr::V4(ip) => (*address.cast::<SOCKADDR_IN>()).sin_addr.S_un.S_addr = ip.to_bits().to_be(),
+                IpAddr::V4(ip) => {
+                    (*address.cast::<SOCKADDR_IN>()).sin_addr.S_un.S_addr = ip.to_bits().to_be()
+                }
                 IpAddr::V6(ip) => (*address.cast::<SOCKADDR_IN6>()).sin6_addr.u.Byte = ip.octets(),
             }
         }

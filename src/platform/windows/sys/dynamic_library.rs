@@ -32,7 +32,8 @@ impl DynamicLibrary {
     pub fn symbol(&mut self, name: &CStr) -> Option<*mut c_void> {
         // SAFETY: the handle is null or open, and the name ends in NUL.
         let function = unsafe { GetProcAddress(self.handle, name.as_ptr().cast()) };
-        self.failure = if function.is_some() { CText::default() } else { describe(WindowsError::last(), name) };
+        self.failure =
+            if function.is_some() { CText::default() } else { describe(WindowsError::last(), name) };
         function.map(|function| function as *mut c_void)
     }
 

@@ -23,7 +23,8 @@ const DRIVE_ROOT_LENGTH: usize = 3;
 pub fn with_variable<T>(name: &CStr, read: impl FnOnce(Option<&[u8]>) -> T) -> T {
     let value = wide::encode(name.to_bytes()).ok().and_then(|name| {
         // SAFETY: the name ends in NUL, and the buffer has that capacity.
-        wide::filled_by(|room, capacity| unsafe { GetEnvironmentVariableW(name.as_ptr(), room, capacity) }).ok()
+        wide::filled_by(|room, capacity| unsafe { GetEnvironmentVariableW(name.as_ptr(), room, capacity) })
+            .ok()
     });
     read(value.as_deref().map(wide::decode).as_deref())
 }

@@ -37,8 +37,9 @@ pub fn parent_process_id() -> uv_pid_t {
     let mut basics = PROCESS_BASIC_INFORMATION::default();
     let (room, size) = ((&raw mut basics).cast(), size_of_val(&basics) as u32);
     // SAFETY: the struct is writable, and its true size is passed.
-    let status =
-        unsafe { NtQueryInformationProcess(GetCurrentProcess(), ProcessBasicInformation, room, size, null_mut()) };
+    let status = unsafe {
+        NtQueryInformationProcess(GetCurrentProcess(), ProcessBasicInformation, room, size, null_mut())
+    };
     if status < 0 { -1 } else { basics.InheritedFromUniqueProcessId as uv_pid_t }
 }
 
@@ -64,7 +65,10 @@ pub fn nice_value(process: uv_pid_t) -> Result<c_int> {
     // SAFETY: the handle is open.
     let class = unsafe { GetPriorityClass(process.as_raw_handle()) };
     check((class != 0).into())?;
-    Ok(PRIORITY_CLASSES.iter().find(|&&(_, known)| known == class).map_or(UV_PRIORITY_LOW, |&(value, _)| value))
+    Ok(PRIORITY_CLASSES
+        .iter()
+        .find(|&&(_, known)| known == class)
+        .map_or(UV_PRIORITY_LOW, |&(value, _)| value))
 }
 
 pub fn set_nice_value(process: uv_pid_t, value: c_int) -> Result<()> {

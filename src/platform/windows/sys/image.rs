@@ -61,8 +61,10 @@ impl Image {
         // SAFETY: these are the tables that the loader itself reads, within the image and of the stated lengths.
         unsafe {
             let exports = self.at::<IMAGE_EXPORT_DIRECTORY>(directory.VirtualAddress).read_unaligned();
-            let functions: &[u32] =
-                slice::from_raw_parts(self.at(exports.AddressOfFunctions), exports.NumberOfFunctions as usize);
+            let functions: &[u32] = slice::from_raw_parts(
+                self.at(exports.AddressOfFunctions),
+                exports.NumberOfFunctions as usize,
+            );
             let count = exports.NumberOfNames as usize;
             let ordinals: &[u16] = slice::from_raw_parts(self.at(exports.AddressOfNameOrdinals), count);
             let names: &[u32] = slice::from_raw_parts(self.at(exports.AddressOfNames), count);

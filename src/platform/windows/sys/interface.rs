@@ -3,7 +3,9 @@
 use std::ffi::{CStr, c_uint};
 
 use windows_sys::Win32::Foundation::{ERROR_SUCCESS, WIN32_ERROR};
-use windows_sys::Win32::NetworkManagement::IpHelper::{ConvertInterfaceIndexToLuid, ConvertInterfaceLuidToNameW};
+use windows_sys::Win32::NetworkManagement::IpHelper::{
+    ConvertInterfaceIndexToLuid, ConvertInterfaceLuidToNameW,
+};
 
 use super::{Outcome, WindowsError, wide};
 use crate::abi::{Error, Result};

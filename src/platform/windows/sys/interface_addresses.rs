@@ -36,10 +36,14 @@ fn read_adapters() -> Result<Option<Vec<u64>>> {
         let mut memory = vec![0u64; (size as usize).div_ceil(size_of::<u64>())];
         let room = memory.as_mut_ptr().cast();
         // SAFETY: the memory has at least that size.
-        match check_returned(unsafe { GetAdaptersAddresses(AF_UNSPEC.into(), FLAGS, null(), room, &mut size) }) {
+        match check_returned(unsafe {
+            GetAdaptersAddresses(AF_UNSPEC.into(), FLAGS, null(), room, &mut size)
+        }) {
             Ok(()) => return Ok(Some(memory)),
             Err(error) if error.is(ERROR_BUFFER_OVERFLOW) => {}
-            Err(error) if error.is(ERROR_NO_DATA) || error.is(ERROR_ADDRESS_NOT_ASSOCIATED) => return Ok(None),
+            Err(error) if error.is(ERROR_NO_DATA) || error.is(ERROR_ADDRESS_NOT_ASSOCIATED) => {
+                return Ok(None);
+            }
             Err(error) => return Err(error.into()),
         }
     }
@@ -53,7 +57,10 @@ unsafe fn describe(
 ) -> Result<InterfaceAddress> {
     // SAFETY: the caller's promise.
     let (name, address) = unsafe {
-        (wide::from_pointer(adapter.FriendlyName), SocketAddress::from_internet(unicast.Address.lpSockaddr.cast())?)
+        (
+            wide::from_pointer(adapter.FriendlyName),
+            SocketAddress::from_internet(unicast.Address.lpSockaddr.cast())?,
+        )
     };
     let hardware_address = adapter.PhysicalAddress.get(..adapter.PhysicalAddressLength as usize);
     Ok(InterfaceAddress {

@@ -57,7 +57,8 @@ pub fn cpus() -> Result<CArray<Cpu>> {
     let (mut times, mut filled) = ([CpuTimes::default(); CPU_MASK_SIZE], 0);
     let (room, size) = (times.as_mut_ptr().cast(), size_of_val(&times) as u32);
     // SAFETY: the array is writable, and its true size is passed.
-    let status = unsafe { NtQuerySystemInformation(SystemProcessorPerformanceInformation, room, size, &mut filled) };
+    let status =
+        unsafe { NtQuerySystemInformation(SystemProcessorPerformanceInformation, room, size, &mut filled) };
     if status < 0 {
         return Err(WindowsError::from_status(status).into());
     }

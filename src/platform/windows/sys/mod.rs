@@ -94,7 +94,11 @@ pub fn preserving_errno<T>(action: impl FnOnce() -> T) -> T {
 }
 
 /// Windows does not fork, so the handlers never run.
-pub fn around_forks(_before: extern "C" fn(), _in_parent: extern "C" fn(), _in_child: extern "C" fn()) -> Result<()> {
+pub fn around_forks(
+    _before: extern "C" fn(),
+    _in_parent: extern "C" fn(),
+    _in_child: extern "C" fn(),
+) -> Result<()> {
     Ok(())
 }
 

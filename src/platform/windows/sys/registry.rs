@@ -21,7 +21,8 @@ fn read<const UNITS: usize>(key: &str, name: &str, kind: REG_ROUTINE_FLAGS) -> O
     let mut value = [0; UNITS];
     let (room, mut size) = (value.as_mut_ptr().cast(), size_of_val(&value) as u32);
     // SAFETY: both names end in NUL, and the buffer's true size is passed.
-    let error =
-        unsafe { RegGetValueW(HKEY_LOCAL_MACHINE, key.as_ptr(), name.as_ptr(), kind, null_mut(), room, &mut size) };
+    let error = unsafe {
+        RegGetValueW(HKEY_LOCAL_MACHINE, key.as_ptr(), name.as_ptr(), kind, null_mut(), room, &mut size)
+    };
     (error == ERROR_SUCCESS).then_some(value)
 }

@@ -110,7 +110,9 @@ pub fn name_of(address: &SocketAddress, flags: c_int, host: &mut [u8], service: 
     let [(wide_host, host_room), (wide_service, service_room)] =
         names.each_mut().map(|name| (name.as_mut_ptr(), name.len() as u32));
     // SAFETY: each pointer comes with its own length.
-    translate(unsafe { GetNameInfoW(address, length, wide_host, host_room, wide_service, service_room, flags) })?;
+    translate(unsafe {
+        GetNameInfoW(address, length, wide_host, host_room, wide_service, service_room, flags)
+    })?;
     for (name, output) in names.iter().zip([host, service]) {
         let mut name = wide::decode(wide::until_nul(name));
         name.push(0);

@@ -43,7 +43,8 @@ fn subscribe() {
         ERROR_SUCCESS
     }
 
-    let recipient = DEVICE_NOTIFY_SUBSCRIBE_PARAMETERS { Callback: Some(on_power_event), Context: null_mut() };
+    let recipient =
+        DEVICE_NOTIFY_SUBSCRIBE_PARAMETERS { Callback: Some(on_power_event), Context: null_mut() };
     let recipient = Box::into_raw(Box::new(recipient)).cast();
     // SAFETY: the recipient is never freed, and the library stays loaded.
     unsafe { PowerRegisterSuspendResumeNotification(DEVICE_NOTIFY_CALLBACK, recipient, &mut null_mut()) };

@@ -41,7 +41,9 @@ pub fn prepare_process() {
         // A missing disk or a broken DLL must fail the call, and not wait for someone to close a dialog.
         // SAFETY: neither takes a pointer.
         unsafe {
-            SetErrorMode(GetErrorMode() | SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX)
+            SetErrorMode(
+                GetErrorMode() | SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX,
+            )
         };
         stay_loaded();
         super::socket::start_winsock();

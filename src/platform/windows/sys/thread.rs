@@ -93,7 +93,15 @@ impl Thread {
             // SAFETY: `handle` is writable.
             let duplicated = check(unsafe {
                 let process = GetCurrentProcess();
-                DuplicateHandle(process, GetCurrentThread(), process, &mut handle, 0, 0, DUPLICATE_SAME_ACCESS)
+                DuplicateHandle(
+                    process,
+                    GetCurrentThread(),
+                    process,
+                    &mut handle,
+                    0,
+                    0,
+                    DUPLICATE_SAME_ACCESS,
+                )
             });
             or_abort("make a handle for this thread", duplicated);
             OWN_HANDLE.set(handle);
@@ -113,7 +121,12 @@ impl Thread {
     ///
     /// # Safety
     /// `id` is writable, and `entry` accepts `argument` on another thread.
-    pub unsafe fn start(id: *mut HANDLE, stack_size: usize, entry: Entry, argument: *mut c_void) -> Result<()> {
+    pub unsafe fn start(
+        id: *mut HANDLE,
+        stack_size: usize,
+        entry: Entry,
+        argument: *mut c_void,
+    ) -> Result<()> {
         extern "system-unwind" fn enter(launch: *mut c_void) -> c_uint {
             // SAFETY: `start` gave this thread the box.
             let Launch { entry, argument, handle } = *unsafe { Box::from_raw(launch.cast::<Launch>()) };

@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 
 use windows_sys::Win32::Foundation::{HANDLE, LocalFree};
 use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
-use windows_sys::Win32::System::Threading::{GetCurrentThread};
+use windows_sys::Win32::System::Threading::GetCurrentThread;
 use windows_sys::core::{HRESULT, PCWSTR, PWSTR, w};
 
 use super::thread::Thread;
