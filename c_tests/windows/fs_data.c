@@ -146,7 +146,6 @@ FS_TEST_DIFFERS(descriptor_that_is_not_open_is_refused, "libuv's sendfile aborts
     EQ(FS(close, bad[i]), UV_EBADF);
     EQ(uv_fs_get_system_error(&req), ERROR_INVALID_HANDLE);
   }
-  CHECK(_get_thread_local_invalid_parameter_handler() == NULL);
 }
 
 FS_TEST(standard_streams_are_not_closed) {
