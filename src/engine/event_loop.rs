@@ -49,9 +49,6 @@ pub struct Loop {
     pub(super) handles_created: Cell<u64>,
     pub(super) handles_removed: Cell<u64>,
     pub(super) requests: Mutex<List<Request>>,
-    pub(super) wakeups: Wakeups,
-    pub(super) spinner: Spinner,
-    pub(super) was_woken_by_mail: Cell<bool>,
     pub metrics: Metrics,
 }
 
@@ -62,6 +59,9 @@ pub struct Resources {
     pub(super) timers: Timers,
     pub(super) jobs: Jobs,
     pub(super) services: Services,
+    pub(super) wakeups: Wakeups,
+    pub(super) spinner: Spinner,
+    pub(super) was_woken_by_mail: Cell<bool>,
 }
 
 impl Loop {
@@ -74,6 +74,9 @@ impl Loop {
             timers: Timers::new()?,
             jobs: Jobs::default(),
             services: Services::default(),
+            wakeups: Wakeups::default(),
+            spinner: Spinner::default(),
+            was_woken_by_mail: Cell::new(false),
         })?;
         let event_loop = Self { resources: Owned::new(resources), ..Self::default() };
         event_loop.update_time();

@@ -50,14 +50,14 @@ impl Ptr<Loop> {
         let deadline = resources.timers.next_wake();
         self.enter(Phase::Waiting { deadline });
         self.metrics.while_idle(|| self.wait(deadline));
-        self.was_woken_by_mail.set(mailbox.has_mail());
+        resources.was_woken_by_mail.set(mailbox.has_mail());
         true
     }
 
     fn wait(self, deadline: Option<u64>) {
         let resources = self.resources();
         let (driver, mailbox) = (&resources.driver, &resources.mailbox);
-        let (jobs, had_mail) = (resources.jobs.in_flight(), self.was_woken_by_mail.get());
+        let (jobs, had_mail) = (resources.jobs.in_flight(), resources.was_woken_by_mail.get());
         let busy_workers = || Pool::if_created().map_or(0, Pool::busy_workers);
         let plan = waiting::plan_for_loop(jobs, had_mail, &mailbox.sender, busy_workers);
         if let Plan::Spin { nanos } = plan
@@ -97,7 +97,7 @@ impl Ptr<Loop> {
     /// Says whether mail or an event came.
     fn spin_for_mail(self, jobs: usize, nanos: u32, deadline: Option<u64>) -> bool {
         let resources = self.resources();
-        let spinner = if jobs > 0 { &pool::SPINNER.0 } else { &self.spinner };
+        let spinner = if jobs > 0 { &pool::SPINNER.0 } else { &resources.spinner };
         spinner.spin(nanos, deadline.unwrap_or(u64::MAX), || {
             if resources.driver.expects_events() {
                 resources.driver.wait(Some(0));
@@ -108,7 +108,7 @@ impl Ptr<Loop> {
 
     /// Mail that a callback, or a loop run from one, took from the mailbox but did not deliver.
     pub(super) fn has_collected_mail(self) -> bool {
-        self.resources().jobs.has_finished() || self.wakeups.has_ready()
+        self.resources().jobs.has_finished() || self.resources().wakeups.has_ready()
     }
 
     /// Returns how many events there were.

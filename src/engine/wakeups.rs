@@ -69,8 +69,9 @@ impl Wakeups {
 impl Ptr<Loop> {
     #[inline]
     fn collect_wakeups(self) {
-        let (wakeups, signalled) = (&self.wakeups, Batch::default());
-        self.resources().mailbox.wakeups.collect(&signalled);
+        let resources = self.resources();
+        let (wakeups, signalled) = (&resources.wakeups, Batch::default());
+        resources.mailbox.wakeups.collect(&signalled);
         while let Some(entry) = signalled.pop().map(Ptr::owner::<WakeupEntry>) {
             let passed = entry.handle.serial < wakeups.reached.get();
             (if passed { &wakeups.next_pass } else { &wakeups.this_pass }).push(entry);
@@ -79,7 +80,8 @@ impl Ptr<Loop> {
 
     /// Returns whether there were any.
     pub(super) fn deliver_wakeups(self) -> bool {
-        let (wakeups, first_new) = (&self.wakeups, self.handles_created.get());
+        let resources = self.resources();
+        let (wakeups, first_new) = (&resources.wakeups, self.handles_created.get());
         wakeups.this_pass.absorb(&wakeups.next_pass);
         wakeups.reached.set(0);
         let mut delivered = false;
