@@ -170,7 +170,7 @@ FS_TEST(pipe_ends_in_end_of_file_or_a_broken_pipe) {
   OK(close(ends[1]));
 }
 
-FS_TEST_DIFFERS(overlapped_file_sends_its_port_no_packet, "libuv lets the port have a pointer into its stack") {
+FS_TEST_DIFFERS(overlapped_file_sends_its_port_no_packet, "libuv fails with UV_UNKNOWN") {
   HANDLE file = CreateFileA("file", GENERIC_READ | GENERIC_WRITE, 0, NULL, CREATE_NEW, FILE_FLAG_OVERLAPPED, NULL);
   HANDLE port = CreateIoCompletionPort(file, NULL, 0, 0);
   OVERLAPPED_ENTRY packet;

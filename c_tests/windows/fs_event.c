@@ -58,7 +58,7 @@ TEST(file_reports_only_itself_whatever_the_case) {
   CHECK(strstr(reported, "File2") == NULL);
 }
 
-TEST(file_may_be_watched_through_its_short_name) {
+TEST_DIFFERS(file_may_be_watched_through_its_short_name, "libuv misses changes made through the long one") {
   char short_name[MAX_PATH];
   create_file("a long name.text");
   CHECK(GetShortPathNameA("a long name.text", short_name, sizeof(short_name)));
@@ -133,7 +133,7 @@ static void move_to_directory(uv_fs_event_t* handle, const char* name, int event
   create_file("directory/meanwhile");
 }
 
-TEST_DIFFERS(watcher_moved_in_its_callback_misses_nothing, "libuv goes on with the old changes") {
+TEST_DIFFERS(watcher_moved_in_its_callback_misses_nothing, "libuv aborts if it was built with assertions") {
   OK(mkdir("directory", 0777));
   watch(&watcher, move_to_directory, ".", 0);
   create_file("first");
@@ -141,7 +141,7 @@ TEST_DIFFERS(watcher_moved_in_its_callback_misses_nothing, "libuv goes on with t
   expect("<first:r><meanwhile:r>");
 }
 
-TEST_DIFFERS(restarts_leave_nothing_behind, "libuv starts a read in memory that the last one still uses") {
+TEST(restarts_leave_nothing_behind) {
   watch(&watcher, record, ".", 0);
   int before = descriptor_count();
   for (int i = 0; i < 100; i++) {

@@ -56,7 +56,7 @@ FS_TEST_DIFFERS(long_paths_need_no_prefix, "libuv needs the prefix, or a manifes
   for (int i = 0; i < DEPTH; i++, *strrchr(path, '/') = '\0') OK(FS(rmdir, path));
 }
 
-FS_TEST_DIFFERS(path_beyond_every_limit_is_refused, "libuv passes on what the system says") {
+FS_TEST_DIFFERS(path_beyond_every_limit_is_refused, "libuv gives UV_ENOENT under Wine") {
   static char path[40000];
   EQ(FS(stat, memset(path, 'x', sizeof(path) - 1)), UV_ENAMETOOLONG);
 }
@@ -88,7 +88,7 @@ FS_TEST(rename_replaces_and_link_does_not) {
   EQ(FS(readlink, "a"), UV_EINVAL);
 }
 
-FS_TEST(temporary_names_are_filled_in) {
+FS_TEST_DIFFERS(temporary_names_are_filled_in, "libuv leaves the template in a request that failed") {
   OK(FS(mkdtemp, "directory-XXXXXX"));
   CHECK(strcmp(req.path, "directory-XXXXXX") != 0 && S_ISDIR(link_status(req.path).st_mode));
   int first = FS(mkstemp, "file-XXXXXX"), second = FS(mkstemp, "file-XXXXXX");
