@@ -1,7 +1,7 @@
 # make        build/lib/libuv.so.1, libuv.so and libuv.a, and build/bin/gyre
 # make test   every test that needs only Rust, cc, c++ and make
 #
-# Other targets are in tools/make/, one file per topic. PROFILE=dev builds faster and checks more.
+# `make help` lists the other targets. They are in tools/make/, one file per topic.
 # On macOS, FreeBSD (use gmake) and Windows (MSYS2) there is only the library and its tests: see docs/systems.md.
 # What they read must suit GNU make 3.81 and the BSD tools.
 
@@ -38,7 +38,7 @@ ARCHIVE := $(CARGO_OUTPUT)/libgyre.a
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all library test headers clean FORCE
+.PHONY: all library test headers help clean FORCE
 
 include tools/make/systems/$(SYSTEM).mk
 
@@ -47,7 +47,10 @@ all: library
 library: $(LIBRARY) $(BUILD)/lib/libuv.a
 
 headers:
-	$(CARGO) run --locked --quiet --target-dir $(BUILD)/cargo --package gyre-headers -- include
+	$(CARGO) run --locked --quiet --target-dir $(BUILD)/cargo --package gyre-headers -- include docs/api.md
+
+help:
+	@cat tools/make/help.txt
 
 clean:
 	rm -rf $(BUILD)

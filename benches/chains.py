@@ -17,7 +17,7 @@ def fill(section: Section) -> None:
     heading = f"{'case':22}{'Node, per second':>18}{'Gyre, per second':>18}{'ratio (target)':>16}"
     for name in section.begin(TARGETS, heading):
         pairs = alternate(
-            partial(sample, (section.node, HERE / "node/chains.mjs", name), section.libuv),
+            partial(sample, section.on(section.libuv, (section.node, HERE / "node/chains.mjs", name)), None),
             partial(sample, (section.build / "scheduling", name), section.gyre),
             TARGETS[name],
             MOST_PAIRS,

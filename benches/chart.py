@@ -53,7 +53,7 @@ def shapes(table: tables.Table, height: int) -> Iterator[str]:
     tops = range(TOP, height - BOTTOM, ROW_HEIGHT)
 
     yield box(0, 0, WIDTH, height, "#ffffff")
-    yield text(16, 30, "Gyre's speed as a multiple of libuv 1.52.1's", size=19)
+    yield text(16, 30, "Gyre's speed as a multiple of libuv 1.53's", size=19)
     yield text(16, 54, "Operations per second, log scale. At 1× the two are level.")
     for i, (_, label, colour) in enumerate(SERIES):
         yield box(620 + 110 * i, 43, 14, 12, colour)

@@ -33,7 +33,8 @@ SERIES = {
 
 def cost_and_memory(section: Section, series: Series, value: int, library: Path) -> tuple[float, float]:
     runs = [
-        sample((section.uvbench, series.case), library, **{series.setting: str(value)}) for _ in range(RUNS)
+        sample(section.on(library, (section.uvbench, series.case)), None, **{series.setting: str(value)})
+        for _ in range(RUNS)
     ]
     items = value * series.items_per_value
     return median(run.cpu_ns for run in runs), median(run.memory_bytes for run in runs) / items

@@ -1,32 +1,31 @@
-"""Whole jobs under unmodified Node, in files or requests per second, on two cores.
+"""Whole jobs on official Node 24, without Gyre and with it, per second on two cores.
 
 hash_tree walks and hashes 20,000 cached files, timed from the start of the process to its end.
 http_wrk is Node's HTTP server under wrk with 64 connections; its CPU is the server's alone.
+broadcast writes 100 bytes to each of 2,000 sockets; it counts the time for which that holds the loop.
 """
 
 import random
 import resource
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from hashlib import sha256
-from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 
-from measure import HERE, MAX_CPU, Sample, Section, alternate, environment, output
+import servers
+from measure import HERE, MAX_CPU, Sample, Section, alternate, output
 
 FILES = 20_000
 MAX_FILE_BYTES = 8192
 MIN_SPEED = 0.95
 PAIRS = 5
-HOST = "127.0.0.1"
 
-Job = Callable[[Path], Sample]
+Job = Callable[[Path | None], Sample]
 
 
 def plant_tree(root: Path) -> str:
@@ -52,9 +51,9 @@ def hash_tree(section: Section) -> Iterator[Job]:
     with tempfile.TemporaryDirectory(dir=section.build) as root:
         expected = plant_tree(Path(root))
 
-        def run(library: Path) -> Sample:
+        def run(library: Path | None) -> Sample:
             started, cpu_before = time.perf_counter(), children_cpu_seconds()
-            digest = output((section.node, HERE / "node/hash_tree.mjs", root), library)
+            digest = output((section.official_node, HERE / "node/hash_tree.mjs", root), library)
             if digest.strip() != expected:
                 sys.exit(f"hash_tree.mjs printed the wrong digest on {library}")
             return Sample(FILES, time.perf_counter() - started, children_cpu_seconds() - cpu_before)
@@ -62,49 +61,17 @@ def hash_tree(section: Section) -> Iterator[Job]:
         yield run
 
 
-class NodeServer:
-    """The other end of http_server.mjs, which leaves when its input is closed."""
-
-    def __init__(self, process: subprocess.Popen[str]) -> None:
-        assert process.stdin and process.stdout
-        self.questions, self.answers = process.stdin, process.stdout
-        self.port = int(self.answers.readline())
-
-    def served_and_cpu(self) -> tuple[int, float]:
-        print(file=self.questions, flush=True)
-        served, cpu_seconds = self.answers.readline().split()
-        return int(served), float(cpu_seconds)
-
-    def page(self) -> bytes:
-        with closing(HTTPConnection(HOST, self.port, timeout=10)) as connection:
-            connection.request("GET", "/")
-            return connection.getresponse().read()
-
-    def under_wrk(self) -> Sample:
-        served_before, cpu_before = self.served_and_cpu()
-        script, url = HERE / "node/wrk_summary.lua", f"http://{HOST}:{self.port}/"
-        summary = output(("wrk", "-t1", "-c64", "-d1s", "--script", script, url), None).splitlines()[-1]
-        requests, seconds, errors, p99_us = map(float, summary.split())
-        served, cpu = self.served_and_cpu()
-        if errors or not 0 < requests <= served - served_before or self.page() != b"hello, world\n":
-            sys.exit(f"wrong answers from Node's server: {errors:.0f} errors in {requests:.0f} requests")
-        return Sample(int(requests), seconds, cpu - cpu_before, p99_us=p99_us)
-
-
-def serve_wrk(node: Path, library: Path) -> Sample:
-    command, env, pipe = (node, HERE / "node/http_server.mjs"), environment(library), subprocess.PIPE
-    with subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, text=True) as process:
-        server = NodeServer(process)
-        server.under_wrk()  # Warms up the compiler.
-        return server.under_wrk()
+@contextmanager
+def http_wrk(section: Section) -> Iterator[Job]:
+    yield partial(servers.http, section.official_node)
 
 
 @contextmanager
-def http_wrk(section: Section) -> Iterator[Job]:
-    yield partial(serve_wrk, section.node)
+def broadcast(section: Section) -> Iterator[Job]:
+    yield partial(servers.broadcast, section.official_node)
 
 
-JOBS = {"job:hash_tree": hash_tree, "job:http_wrk": http_wrk}
+JOBS = {"job:hash_tree": hash_tree, "job:http_wrk": http_wrk, "job:broadcast": broadcast}
 
 
 def fill(section: Section) -> None:
@@ -112,7 +79,7 @@ def fill(section: Section) -> None:
         JOBS, f"{'case':22}{'libuv':>10}{'Gyre':>10}{'ratio (least)':>16}{'CPU/op':>8}"
     ):
         with JOBS[name](section) as job:
-            pairs = alternate(partial(job, section.libuv), partial(job, section.gyre), MIN_SPEED, PAIRS)
+            pairs = alternate(partial(job, None), partial(job, section.gyre), MIN_SPEED, PAIRS)
         sides = (pairs.theirs, pairs.ours)
         theirs, ours = (median(each.speed for each in side) for side in sides)
         their_p99, our_p99 = (median(each.p99_us for each in side) / 1000 for side in sides)

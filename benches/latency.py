@@ -16,11 +16,11 @@ RUNS = 5
 COUNT_CALLS = ("perf", "stat", "--field-separator", ",", "--event", "raw_syscalls:sys_enter")
 
 
-def calls_per_op(command: Command, library: Path, counts: Path) -> float:
+def calls_per_op(command: Command, counts: Path) -> float:
     """The difference between a full run and a brief one leaves out setting up and closing down."""
 
     def calls_and_ops(**settings: str) -> tuple[int, int]:
-        ops = sample([*COUNT_CALLS, "--output", counts, "--", *command], library, **settings).ops
+        ops = sample([*COUNT_CALLS, "--output", counts, "--", *command], None, **settings).ops
         return int(counts.read_text().splitlines()[-1].split(",")[0]), ops
 
     (brief_calls, brief_ops), (calls, ops) = calls_and_ops(BENCH_MS="1"), calls_and_ops(BENCH_MS="250")
@@ -35,11 +35,16 @@ def fill(section: Section) -> None:
     for name in names:
         command = (section.uvbench, name.removeprefix("latency:"))
         rounds = [
-            [sample(command, each, BENCH_LATENCY="1") for each in libraries.values()] for _ in range(RUNS)
+            [sample(section.on(each, command), None, BENCH_LATENCY="1") for each in libraries.values()]
+            for _ in range(RUNS)
         ]
         for (label, library), runs in zip(libraries.items(), zip(*rounds, strict=True), strict=True):
             speed, p99 = median(run.speed for run in runs), median(run.p99_us for run in runs)
-            calls = f"{calls_per_op(command, library, section.build / 'calls.csv'):.3f}" if can_count else "-"
+            calls = (
+                f"{calls_per_op(section.on(library, command), section.build / 'calls.csv'):.3f}"
+                if can_count
+                else "-"
+            )
             print(f"{name:22}{label:8}{speed:14,.0f}{p99:12.1f}{calls:>10}", flush=True)
     if not can_count:
         print("calls were not counted: perf cannot read the kernel's tracepoints, which usually takes root")

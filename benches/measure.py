@@ -17,6 +17,7 @@ from typing import NoReturn
 HERE = Path(__file__).resolve().parent
 MAX_CPU = 1.15  # Our CPU per operation, as a multiple of libuv's.
 LEAD = 6
+MAX_STEAL = 0.05
 CPUS = sorted(os.sched_getaffinity(0))
 
 Command = Sequence[str | Path]
@@ -29,6 +30,7 @@ class Sample:
     cpu_seconds: float
     memory_bytes: int = 0  # What the case added to the peak resident size.
     p99_us: float = 0
+    loop_cpu_seconds: float = 0
 
     @property
     def speed(self) -> float:
@@ -58,13 +60,24 @@ class Pairs:
         return median(new.cpu_ns / base.cpu_ns for base, new in zip(self.theirs, self.ours, strict=True))
 
 
+def undisturbed(take: Callable[[], Sample]) -> Sample:
+    """Discards a sample during which the host stole more than MAX_STEAL of the time."""
+    for _ in range(20):
+        before = stolen_and_all_ticks()
+        taken = take()
+        stolen, everything = (now - then for then, now in zip(before, stolen_and_all_ticks(), strict=True))
+        if stolen <= MAX_STEAL * everything:
+            return taken
+    sys.exit(f"the host keeps stealing more than {MAX_STEAL:.0%} of the time; try again later")
+
+
 def alternate(theirs: Callable[[], Sample], ours: Callable[[], Sample], target: float, most: int) -> Pairs:
     """Timings are noisy, so adds pairs until those on one side of the target lead by LEAD."""
     pairs = Pairs([], [])
     turns = [(ours, pairs.ours), (theirs, pairs.theirs)]
     for _ in range(most):
         for take, samples in turns:
-            samples.append(take())
+            samples.append(undisturbed(take))
         turns.reverse()
         if abs(sum(1 if ratio >= target else -1 for ratio in pairs.speed_ratios())) >= LEAD:
             break
@@ -99,21 +112,30 @@ def sample(command: Command, library: Path | None, **settings: str) -> Sample:
     return Sample(**json.loads(output(command, library, **settings)))
 
 
+def stolen_and_all_ticks() -> tuple[int, int]:
+    """Stolen time is that in which a hypervisor ran something else on our cores."""
+    ticks = [int(word) for word in Path("/proc/stat").read_text().split()[1:9]]
+    return ticks[-1], sum(ticks)
+
+
 class Section:
     """One table of results. It remembers which rows missed their targets."""
 
     def __init__(self, description: str) -> None:
         parser = argparse.ArgumentParser(description=description)
-        parser.add_argument("reference", type=Path, help="holds libuv 1.52.1 and a Node linked to it")
+        parser.add_argument("reference", type=Path, help="holds a Node that links libuv dynamically")
+        parser.add_argument("libuv", type=Path, help="holds the real libuv, its C library and their loader")
         parser.add_argument("library", type=Path, help="the libuv.so.1 under test")
         parser.add_argument("build", type=Path, help="holds the compiled benchmark programs")
         parser.add_argument("regex", nargs="?", default="", help="selects rows by name")
         options = parser.parse_args()
         self.title = description.splitlines()[0]
-        self.libuv: Path = options.reference.resolve() / "lib/libuv.so.1"
+        self.libuv: Path = options.libuv.resolve() / "lib/libuv.so.1"
+        self.loader: Path = options.libuv.resolve() / "ld.so"
         self.node: Path = options.reference.resolve() / "bin/node"
         self.gyre: Path = options.library.resolve()
         self.build: Path = options.build.resolve()
+        self.official_node = self.build.parent / "node/24/bin/node"
         self.uvbench = self.build / "uvbench"
         self.verdicts: list[bool] = []
         for library in (self.libuv, self.gyre):
@@ -142,10 +164,17 @@ class Section:
         self.verdicts.append(met)
         print(text if met else f"{text}  short", flush=True)
 
+    def on(self, library: Path, command: Command) -> Command:
+        """The real libuv needs its own C library, so both libraries are run with that one.
+
+        A child that the command starts loads neither. `make bench-startup` shows what loading ours costs.
+        """
+        return (self.loader, "--library-path", self.libuv.parent, "--preload", library, *command)
+
     def beside_libuv(self, command: Command, target: float, most: int, **settings: str) -> Pairs:
         return alternate(
-            lambda: sample(command, self.libuv, **settings),
-            lambda: sample(command, self.gyre, **settings),
+            lambda: sample(self.on(self.libuv, command), None, **settings),
+            lambda: sample(self.on(self.gyre, command), None, **settings),
             target,
             most,
         )

@@ -56,7 +56,7 @@ def memory_row(section: Section) -> None:
 def measure_command(section: Section) -> tuple[float, float]:
     """The command's share of a core with no stall, and its megabytes after one."""
     build = section.gyre.parents[1]
-    command = (build / "bin/gyre", "run", "--ignore-startup", build / "node/24/bin/node", "-e", BUSY_NODE)
+    command = (build / "bin/gyre", "run", "--ignore-startup", section.official_node, "-e", BUSY_NODE)
     pipe = subprocess.PIPE
     with subprocess.Popen(
         command, env=environment(None), stdin=pipe, stdout=pipe, stderr=pipe, text=True

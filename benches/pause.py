@@ -19,7 +19,7 @@ def fill(section: Section) -> None:
         command = (section.build / "timer_pause", str(SPREAD_MS[name]))
         pause, gap = {}, {}
         for library in (section.libuv, section.gyre):
-            runs = [json.loads(output(command, library)) for _ in range(RUNS)]
+            runs = [json.loads(output(section.on(library, command), None)) for _ in range(RUNS)]
             pause[library] = median(run["pause_ms"] for run in runs)
             gap[library] = median(run["gap_ms"] for run in runs)
         section.row(

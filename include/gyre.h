@@ -139,6 +139,10 @@ typedef struct gyre_stall_t {
   uint64_t duration;
 } gyre_stall_t;
 
+/**
+ * Called on the thread of `loop`, just after a callback that ran for too long. `stall` describes that callback, and
+ * is valid only during this call. `arg` is what was given with this hook.
+ */
 typedef void (*gyre_stall_cb)(uv_loop_t *loop, const struct gyre_stall_t *stall, void *arg);
 
 /**
@@ -160,6 +164,10 @@ typedef struct gyre_holder_t {
   void *object;
 } gyre_holder_t;
 
+/**
+ * Called for each thing that keeps a loop alive. `holder` describes it, and is valid only during this call. `arg` is
+ * what was given with this callback.
+ */
 typedef void (*gyre_holder_cb)(const struct gyre_holder_t *holder, void *arg);
 
 /**
@@ -191,11 +199,15 @@ typedef struct gyre_task_t {
   size_t private_state[10];
 } gyre_task_t;
 
+/**
+ * Runs a tick, microtask or immediate. `task` is the one that was queued. It is idle again, so the callback may
+ * queue it anew or free it.
+ */
 typedef void (*gyre_task_cb)(struct gyre_task_t *task);
 
 /**
  * Told that ticks and microtasks have kept `loop` from its events for `nanoseconds`.
- * `culprit` is the callback that ran last.
+ * `culprit` is the callback that ran last, and `arg` is what was given with this hook.
  */
 typedef void (*gyre_starvation_cb)(uv_loop_t *loop, gyre_task_cb culprit, uint64_t nanoseconds, void *arg);
 
@@ -209,12 +221,13 @@ typedef struct gyre_sliced_job_t {
 } gyre_sliced_job_t;
 
 /**
- * Does a little of the work. Returns `GYRE_STEP_MORE`, `GYRE_STEP_DONE`, or a negative error that ends the job.
+ * Does a little of the work of `job`. Returns `GYRE_STEP_MORE`, `GYRE_STEP_DONE`, or a negative error that ends the job.
  */
 typedef int (*gyre_step_cb)(struct gyre_sliced_job_t *job);
 
 /**
- * `status` is zero, the step function's error, or `UV_ECANCELED`.
+ * Called once, when `job` has ended and may be freed. `status` is zero, the step function's error, or
+ * `UV_ECANCELED`.
  */
 typedef void (*gyre_sliced_done_cb)(struct gyre_sliced_job_t *job, int status);
 
@@ -448,12 +461,13 @@ UV_EXTERN const char *gyre_version(void);
  * A write then counts as done once it has been copied. If the process is killed or calls `_exit`, it loses the bytes
  * that no writer has sent yet: usually the last millisecond's, and at most 64 KiB for each stream.
  */
+UV_EXTERN
 int gyre_writers_set_size(unsigned int threads);
 
 /**
  * The number of writer threads, whether or not they have started yet. Under `GYRE_PLAIN=1` it is zero.
  */
-int gyre_writers_size(void);
+UV_EXTERN int gyre_writers_size(void);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1674,6 +1674,16 @@ int uv_fs_copyfile(uv_loop_t *loop,
                    uv_fs_cb cb);
 
 /**
+ * The system's handle for a descriptor, which on Unix is the descriptor.
+ */
+UV_EXTERN uv_os_fd_t uv_get_osfhandle(int fd);
+
+/**
+ * The descriptor for a system handle, which on Unix is the handle. On Windows it is new, and owns the handle.
+ */
+UV_EXTERN int uv_open_osfhandle(uv_os_fd_t os_fd);
+
+/**
  * Gives the next entry found by `uv_fs_scandir`, or `UV_EOF`, which also frees their names.
  */
 UV_EXTERN int uv_fs_scandir_next(uv_fs_t *req, uv_dirent_t *ent);
@@ -1876,7 +1886,7 @@ UV_EXTERN uv_fs_type uv_fs_get_type(const uv_fs_t *req);
 UV_EXTERN ssize_t uv_fs_get_result(const uv_fs_t *req);
 
 /**
- * The `errno` of a request that failed.
+ * The `errno` of a request that failed, or on Windows the code from `GetLastError`.
  */
 UV_EXTERN int uv_fs_get_system_error(const uv_fs_t *req);
 
@@ -2651,16 +2661,6 @@ UV_EXTERN int uv_getrusage(struct uv_rusage_t *rusage);
  * What the calling thread has used.
  */
 UV_EXTERN int uv_getrusage_thread(struct uv_rusage_t *rusage);
-
-/**
- * The system's handle for a descriptor, which on Unix is the descriptor.
- */
-UV_EXTERN uv_os_fd_t uv_get_osfhandle(int fd);
-
-/**
- * The descriptor for a system handle, which on Unix is the handle.
- */
-UV_EXTERN int uv_open_osfhandle(uv_os_fd_t os_fd);
 
 /**
  * Runs `entry(arg)` on a new thread, whose stack is as large as the main thread's may grow.

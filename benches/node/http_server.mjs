@@ -1,5 +1,5 @@
 // Serves a fixed page on loopback until stdin ends. Prints its port, then answers each line of input
-// with the requests served and the CPU seconds used so far.
+// with the requests served so far.
 import http from 'node:http';
 import readline from 'node:readline';
 
@@ -11,8 +11,5 @@ const server = http.createServer((_, response) => {
 server.listen(0, '127.0.0.1', () => console.log(server.address().port));
 
 readline.createInterface({ input: process.stdin })
-  .on('line', () => {
-    const { user, system } = process.cpuUsage();
-    console.log(`${served} ${(user + system) / 1e6}`);
-  })
+  .on('line', () => console.log(served))
   .on('close', () => process.exit());

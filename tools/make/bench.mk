@@ -1,7 +1,7 @@
 # Benchmarks beside the real libuv. `make bench` runs every section and `make bench-SECTION` one;
 # BENCH=regex selects rows by name. A section fails if one of its rows misses its target.
 
-BENCH_SECTIONS := compare pause rivals latency growth spinning jobs go python chains fairness monitor startup
+BENCH_SECTIONS := compare pause rivals latency growth spinning jobs writers go python chains fairness monitor startup
 BENCH_TARGETS := $(addprefix bench-,$(BENCH_SECTIONS))
 BENCH_HARNESS := $(wildcard benches/harness/*)
 
@@ -19,17 +19,17 @@ endif
 
 bench: $(BENCH_TARGETS)
 
-$(BENCH_TARGETS): bench-%: $(LIBRARY) reference
+$(BENCH_TARGETS): bench-%: $(LIBRARY) reference libuv
 	@$(if $(BENCH_PACKAGES),tools/apt-install $(BENCH_PACKAGES))
-	@$(REFERENCE)/bin/python benches/$*.py $(REFERENCE) $(LIBRARY) $(BUILD)/bench -- "$$BENCH"
+	@$(REFERENCE)/bin/python benches/$*.py $(REFERENCE) $(LIBUV) $(LIBRARY) $(BUILD)/bench -- "$$BENCH"
 
 bench-compare bench-rivals bench-latency bench-growth bench-spinning: $(BUILD)/bench/uvbench
 bench-chains bench-fairness: $(BUILD)/bench/scheduling
 bench-pause: $(BUILD)/bench/timer_pause
 bench-rivals: $(addprefix $(BUILD)/bench/rival-,libev libevent epoll gyre)
 bench-latency: BENCH_PACKAGES := linux-perf
-bench-jobs: BENCH_PACKAGES := wrk
-bench-jobs: | $(BUILD)/bench
+bench-jobs bench-writers: BENCH_PACKAGES := wrk
+bench-jobs bench-writers: | $(BUILD)/bench $(BUILD)/node/24/bin/node
 
 # Redraws the chart from the figures that bench-compare saved.
 bench-chart: reference

@@ -33,7 +33,7 @@ $(CONDA_RUST)/bin/rustc:
 	  rust=1.94 rust-src=1.94 rust-std-$(CROSS_TARGET)=1.94
 
 # The programs in which threads meet inside the library.
-THREADED_TOPICS := async pool pool_callers gyre_pool load_jobs fs_data fs_lifecycle fs_poll dns random
+THREADED_TOPICS := async gyre_writers pool pool_callers gyre_pool load_jobs fs_data fs_lifecycle fs_poll dns random
 
 # The standard library is rebuilt, or its locks would be invisible. GCC's runtime has no hooks for
 # memcpy and its kin, but intercepts the functions themselves; it also needs addresses not randomised.

@@ -1,6 +1,6 @@
 # The C tests, the Rust unit tests, and the check that the committed headers are current.
 
-.PHONY: test-c test-plain test-one-core test-rust test-headers lint clippy
+.PHONY: test-c test-plain test-writers test-one-core test-rust test-headers lint clippy
 
 HARNESS := $(wildcard c_tests/harness/*)
 TEST_FLAGS := -D_GNU_SOURCE -O1 -g $(WARNINGS) -Ic_tests/harness
@@ -23,6 +23,12 @@ test-plain: RUNNER = env GYRE_PLAIN=1
 test-plain: $(C_TESTS)
 	$(RUN_EACH)
 
+# The tests in which streams matter, with writer threads on.
+test-programs: test-writers
+test-writers: RUNNER = env GYRE_WRITER_THREADS=2
+test-writers: $(filter $(addprefix $(BUILD)/c_tests/,tcp_% stream_% pipe_ipc load_% fault_% loop_fork),$(C_TESTS))
+	$(RUN_EACH)
+
 # The pool waits differently on a single core.
 test-one-core: RUNNER = taskset -c $(shell awk '/^Cpus_allowed_list/ { print $$2 + 0 }' /proc/self/status)
 test-one-core: $(addprefix $(BUILD)/c_tests/,async pool pool_exit gyre_pool load_jobs)
@@ -36,7 +42,8 @@ test-rust:
 
 test-headers:
 	@mkdir -p $(BUILD)/include
-	$(CARGO) run --locked --quiet --target-dir $(BUILD)/cargo --package gyre-headers -- $(BUILD)/include
+	$(CARGO) run --locked --quiet --target-dir $(BUILD)/cargo --package gyre-headers -- $(BUILD)/include $(BUILD)/api.md
+	@diff -u docs/api.md $(BUILD)/api.md || { echo "docs/api.md is stale: run 'make headers'"; exit 1; }
 	@for header in $$(cd $(BUILD)/include && find . -name '*.h'); do \
 	  diff -u include/$$header $(BUILD)/include/$$header || { echo "include/ is stale: run 'make headers'"; exit 1; }; \
 	done

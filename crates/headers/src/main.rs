@@ -1,9 +1,11 @@
-//! Writes `uv.h`, `gyre.h`, `uv/errno.h`, `uv/os.h` and `uv/version.h` into the directory given.
+//! Writes `uv.h`, `gyre.h`, `uv/errno.h`, `uv/os.h` and `uv/version.h` into the directory given,
+//! and the reference page for `gyre.h` to the file given.
 //! Run it from the top of the repository.
 
 #[allow(dead_code)]
 #[path = "../../../src/abi/error.rs"]
 mod error;
+mod reference;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -53,7 +55,9 @@ extern \"C++\" inline int uv_tty_set_mode(uv_tty_t *tty, int mode) {
 ";
 
 fn main() -> Result<()> {
-    let output = PathBuf::from(env::args_os().nth(1).ok_or("usage: gyre-headers DIRECTORY")?);
+    let mut paths = env::args_os().skip(1).map(PathBuf::from);
+    let (output, reference_page) =
+        paths.next().zip(paths.next()).ok_or("usage: gyre-headers DIRECTORY PAGE")?;
     let config = Config::from_file("cbindgen.toml")?;
     let warning = config.autogen_warning.clone().unwrap_or_default();
 
@@ -63,6 +67,7 @@ fn main() -> Result<()> {
     let uv = generate(config.clone(), &sources(&["src/abi", "src/ffi"])?, &includes, Some(error_enum()))?;
     let gyre = generate(config, &sources(&["src/abi/gyre", "src/ffi/gyre"])?, &["uv.h"], None)?;
 
+    fs::write(reference_page, reference::page(&gyre)?)?;
     fs::create_dir_all(output.join("uv"))?;
     for (name, guard, body) in [
         ("uv/errno.h", "UV_ERRNO_H_", format!("{warning}\n\n{}", error_macros())),

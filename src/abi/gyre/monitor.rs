@@ -99,6 +99,8 @@ pub struct gyre_stall_t {
     pub duration: u64,
 }
 
+/// Called on the thread of `loop`, just after a callback that ran for too long. `stall` describes that callback, and
+/// is valid only during this call. `arg` is what was given with this hook.
 pub type gyre_stall_cb =
     Option<extern "C-unwind" fn(r#loop: *mut uv_loop_t, stall: *const gyre_stall_t, arg: *mut c_void)>;
 
@@ -114,4 +116,6 @@ pub struct gyre_holder_t {
     pub object: *mut c_void,
 }
 
+/// Called for each thing that keeps a loop alive. `holder` describes it, and is valid only during this call. `arg` is
+/// what was given with this callback.
 pub type gyre_holder_cb = Option<extern "C-unwind" fn(holder: *const gyre_holder_t, arg: *mut c_void)>;
