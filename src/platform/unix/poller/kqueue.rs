@@ -25,13 +25,19 @@ use crate::sys::thread::uncancellable;
 const REPORTS_PER_CALL: usize = 1024;
 const WAKE_UP: usize = 0;
 
-/// The filter for each interest. A disconnection has none: it is a flag on the reports of the others.
+/// The filter for each interest. A disconnection has none of its own: it is a flag on the reports of the others.
 const FILTERS: &[(Ready, i16, u32)] = &[
-    (Ready::READ, EVFILT_READ, 0),
+    (Ready(Ready::READ.0 | Ready::PEER_CLOSED.0), EVFILT_READ, READ_NOTES),
     (Ready::WRITE, EVFILT_WRITE, 0),
     #[cfg(target_os = "macos")]
     (Ready::URGENT, libc::EVFILT_EXCEPT, NOTE_OOB),
 ];
+
+/// Without this note, a regular file that was opened as a pipe is not readable at its end. macOS has none like it.
+#[cfg(target_os = "freebsd")]
+const READ_NOTES: u32 = libc::NOTE_FILE_POLL;
+#[cfg(not(target_os = "freebsd"))]
+const READ_NOTES: u32 = 0;
 
 /// From macOS's `<sys/event.h>`.
 #[cfg(target_os = "macos")]
@@ -73,15 +79,16 @@ impl Event {
             EVFILT_PROC => return Some(Self::ChildExit(report.ident as pid_t)),
             EVFILT_READ => Ready::READ,
             EVFILT_WRITE => Ready::WRITE,
-            _ => Ready::URGENT,
+            // macOS's filter for urgent data also fires for ordinary data, and at the end of the stream.
+            _ => Ready::NONE,
         };
         if report.flags & EV_ERROR != 0 {
             // A deletion fails if the descriptor is gone already, and only sockets have urgent data.
-            let matters = report.data != 0 && !interest.is_empty() && direction != Ready::URGENT;
+            let matters = report.data != 0 && !interest.is_empty() && !direction.is_empty();
             return matters.then_some(Self::Descriptor(fd, Ready::REFUSED));
         }
         let has_ended = report.flags & EV_EOF != 0;
-        // FreeBSD has no filter for urgent data, so it is looked for whenever something else is reported.
+        // FreeBSD has no such filter at all, so urgent data is looked for with every report.
         let is_urgent = interest.intersects(Ready::URGENT) && fd::has_urgent_data(fd);
         let more = |applies, ready| if applies { ready } else { Ready::NONE };
         Some(Self::Descriptor(
@@ -173,8 +180,11 @@ impl Poller for Kqueue {
         try_reserve(&mut changes, FILTERS.len())?;
         for &(direction, filter, notes) in FILTERS {
             if interest.intersects(direction) {
+                // Data that nobody wants to read must not end every wait, so then only changes are reported.
+                let ignores_data = filter == EVFILT_READ && !interest.intersects(Ready::READ);
+                let flags = if ignores_data { EV_ADD | EV_CLEAR } else { EV_ADD };
                 // The whole interest comes back with each report. Adding a filter again only updates it.
-                let mut addition = change(fd as usize, filter, EV_ADD, notes);
+                let mut addition = change(fd as usize, filter, flags, notes);
                 addition.udata = without_provenance_mut(interest.0 as usize);
                 changes.push(addition);
             } else if known.intersects(direction) {

@@ -155,7 +155,9 @@ pub fn is_ready(fd: RawFd, wanted: Ready) -> Result<bool> {
 
 #[cfg(any(not(target_os = "linux"), feature = "kqueue"))]
 pub fn has_urgent_data(fd: RawFd) -> bool {
-    poll(fd, Ready::URGENT, 0).is_ok_and(|ready| ready.intersects(Ready::URGENT))
+    // After a hang-up, macOS claims every kind of input that was asked about.
+    let is_credible = |ready: Ready| !(cfg!(target_os = "macos") && ready.intersects(Ready::HANGUP));
+    poll(fd, Ready::URGENT, 0).is_ok_and(|ready| ready.intersects(Ready::URGENT) && is_credible(ready))
 }
 
 fn poll(fd: RawFd, wanted: Ready, timeout: c_int) -> Result<Ready> {
