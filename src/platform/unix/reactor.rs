@@ -146,7 +146,7 @@ impl Driver for Reactor {
     }
 
     fn has_changes(&self) -> bool {
-        !self.changed.is_empty() || self.poller.borrow().has_changes()
+        !self.changed.is_empty() || !self.running_last.is_empty() || self.poller.borrow().has_changes()
     }
 
     /// Events that are left of the last batch are dropped, since the poller will report them again.
@@ -265,7 +265,8 @@ impl Reactor {
         self.note_change(watcher);
     }
 
-    fn run_last(&self, watcher: Ptr<IoWatcher>) {
+    /// Has `watcher` called with [`Ready::READ`] after the other events of this poll phase, or of the next.
+    pub(super) fn run_last(&self, watcher: Ptr<IoWatcher>) {
         if !watcher.pending.is_linked() {
             self.running_last.push_back(watcher);
         }

@@ -4,6 +4,7 @@ use super::Process;
 use super::children::Children;
 use crate::abi::Result;
 use crate::engine::{Flags, Loop};
+use crate::platform::unix::poller::Ready;
 use crate::platform::unix::reactor::{ExitObserver, IoWatcher};
 use crate::raw::{Ptr, embeds};
 use crate::sys::process::{Exit, try_reap};
@@ -12,7 +13,7 @@ const EXITING: Flags = Flags::private(1);
 
 pub struct ExitWatcher {
     event_loop: Ptr<Loop>,
-    /// It has no descriptor, and only gives a turn in the poll or pending phase.
+    /// It has no descriptor, and only gives a turn at the end of the poll phase.
     watcher: IoWatcher,
 }
 
@@ -20,8 +21,12 @@ embeds!(ExitWatcher, watcher: IoWatcher);
 
 impl ExitWatcher {
     pub fn new(event_loop: Ptr<Loop>) -> Self {
-        let watcher = IoWatcher::running_last(|watcher, _| {
+        let watcher = IoWatcher::running_last(|watcher, ready| {
             let exits = watcher.owner::<Self>();
+            if ready == Ready::WRITE {
+                // This is the pending phase. The child's last output is yet to be read, and must come first.
+                return exits.event_loop.driver().run_last(watcher);
+            }
             exits.owner::<Children>().reap(|process| exits.exit_of(process));
         });
         Self { event_loop, watcher }
