@@ -47,7 +47,12 @@ TEST(a_send_before_the_fork_does_not_jam_the_child) {
 static void read_and_close_in_child(void) {
   int before = descriptor_count();
   OK(uv_loop_fork(test_loop()));
+#ifdef __linux__
   EQ(descriptor_count(), before);
+#else
+  /* The child did not inherit the kqueue that this one replaces. */
+  EQ(descriptor_count(), before + 1);
+#endif
   send_bytes(peer, "child");
   RUN_UNTIL(traced("child"));
   uv_close(HANDLE(&pipe_end), NULL);

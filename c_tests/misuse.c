@@ -36,6 +36,8 @@ TEST_DIFFERS(cancelling_twice_changes_nothing, "libuv moves the callback to the 
   STREQ(trace(), "a:ECANCELED b:ECANCELED");
 }
 
+#ifndef __APPLE__
+/* macOS's kqueue does not report the end of a file. */
 TEST_DIFFERS(a_regular_file_can_be_read_as_a_pipe, "libuv aborts") {
   static uv_pipe_t pipe;
   int file = open("file", O_RDWR | O_CREAT, 0600);
@@ -46,6 +48,7 @@ TEST_DIFFERS(a_regular_file_can_be_read_as_a_pipe, "libuv aborts") {
   run_loop();
   CHECK(strstr(trace(), "text") != NULL && strstr(trace(), "EOF") != NULL);
 }
+#endif
 
 TEST_DIFFERS(a_closing_handle_cannot_be_started, "libuv starts it") {
   static uv_idle_t idle;

@@ -70,6 +70,8 @@ TEST(disconnect_is_reported_only_on_request) {
   close_watched();
 }
 
+#ifndef __FreeBSD__
+/* FreeBSD's kqueue has no filter for urgent data. */
 TEST(urgent_data_is_prioritized) {
   static uv_tcp_t tcp;
   ends[0] = open_tcp_with_peer(&tcp);
@@ -81,6 +83,7 @@ TEST(urgent_data_is_prioritized) {
   STREQ(trace(), "p");
   close_watched();
 }
+#endif
 
 #ifndef _WIN32
 TEST(a_hang_up_counts_as_readable) {
@@ -94,6 +97,8 @@ TEST(a_hang_up_counts_as_readable) {
   close(ends[0]);
 }
 
+#ifdef __linux__
+/* kqueue reports a broken pipe as writable. */
 TEST(an_error_stops_the_handle) {
   OK(pipe(ends));
   OK(uv_poll_init(test_loop(), &watcher, ends[1]));
@@ -191,7 +196,11 @@ TEST(one_descriptor_has_one_active_watcher) {
 
 TEST(init_refuses_what_cannot_be_polled) {
   int file = open("file", O_CREAT | O_RDWR, 0600);
+#ifdef __linux__
   EQ(uv_poll_init(test_loop(), &watcher, file), UV_EPERM);
+#else
+  EQ(uv_poll_init(test_loop(), &watcher, file), UV_EINVAL);
+#endif
   close(file);
   EQ(uv_poll_init(test_loop(), &watcher, file), UV_EBADF);
   EQ(uv_poll_init(test_loop(), &watcher, -1), UV_EBADF);

@@ -19,13 +19,6 @@ static void count_signal(int signum) {
   heard++;
 }
 
-static void reap_everything(int signum) {
-  int saved = errno;
-  while (waitpid(-1, NULL, WNOHANG) > 0) {}
-  count_signal(signum);
-  errno = saved;
-}
-
 static pid_t fork_and_exit(void) {
   pid_t pid = fork();
   CHECK(pid >= 0);
@@ -49,9 +42,19 @@ TEST_DIFFERS(the_handler_hears_of_its_own_children_during_and_after_a_spawn, SIL
   expect_to_hear_of_own_child();
 }
 
+#ifdef __linux__
+/* With kqueue, SIGCHLD is left to the program. */
+static void reap_everything(int signum) {
+  int saved = errno;
+  while (waitpid(-1, NULL, WNOHANG) > 0) {}
+  count_signal(signum);
+  errno = saved;
+}
+
 TEST(a_handler_that_reaps_everything_takes_no_spawned_child) {
   signal(SIGCHLD, reap_everything);
   for (size_t i = 0; i < COUNT(children); i++) OK(start_child(&children[i], OPTIONS(.args = SHELL("exit 7"))));
   run_loop();
   for (size_t i = 0; i < COUNT(children); i++) EQ(children[i].status, 7);
 }
+#endif
