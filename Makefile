@@ -8,7 +8,7 @@
 PROFILE ?= release
 CARGO ?= cargo
 NM ?= nm
-BUILD ?= build
+BUILD ?= build$(if $(KQUEUE),/kqueue)
 # Where the oldest Rust that Cargo.toml allows is installed, for the targets that need it.
 CONDA_RUST ?= $(BUILD)/conda-rust
 
@@ -29,9 +29,15 @@ ifneq ($(SYSTEM),linux)
 C_TEST_SOURCES := $(call tests_not_in,c_tests/linux-only.tsv)
 endif
 
+# On Linux, KQUEUE=PREFIX builds the kqueue back end over the libkqueue that is installed in PREFIX.
+ifdef KQUEUE
+FEATURES := --features gyre/kqueue
+LIBKQUEUE := -L$(KQUEUE)/lib -Wl,-rpath,$(abspath $(KQUEUE))/lib -lkqueue
+endif
+
 # TARGET is a Rust target triple; set CC, NM and OBJCOPY to match it.
 CARGO_DIRECTORY := $(BUILD)/cargo
-CARGO_FLAGS := --locked --profile $(PROFILE) --target-dir $(CARGO_DIRECTORY) $(TARGET:%=--target %)
+CARGO_FLAGS := --locked --profile $(PROFILE) --target-dir $(CARGO_DIRECTORY) $(TARGET:%=--target %) $(FEATURES)
 CARGO_BUILD := $(CARGO) build $(CARGO_FLAGS)
 CARGO_OUTPUT := $(CARGO_DIRECTORY)/$(TARGET:%=%/)$(PROFILE:dev=debug)
 ARCHIVE := $(CARGO_OUTPUT)/libgyre.a

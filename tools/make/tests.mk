@@ -1,6 +1,6 @@
 # The C tests, the Rust unit tests, and the check that the committed headers are current.
 
-.PHONY: test-c test-plain test-writers test-one-core test-rust test-headers lint clippy
+.PHONY: test-c test-plain test-writers test-one-core test-rust test-headers lint clippy clippy-kqueue
 
 HARNESS := $(wildcard c_tests/harness/*)
 TEST_FLAGS := -D_GNU_SOURCE -O1 -g $(WARNINGS) -Ic_tests/harness
@@ -48,12 +48,16 @@ test-headers:
 	  diff -u include/$$header $(BUILD)/include/$$header || { echo "include/ is stale: run 'make headers'"; exit 1; }; \
 	done
 
-lint: clippy
+lint: clippy $(if $(filter linux,$(SYSTEM)),clippy-kqueue)
 	$(CARGO) fmt --all --check
 
 clippy:
 	$(CARGO) clippy --locked --target-dir $(CARGO_DIRECTORY) $(TARGET:%=--target %) $(RUST_PACKAGES) --all-targets \
 	  -- -D warnings
+
+# It links nothing, so it needs no libkqueue.
+clippy-kqueue:
+	$(CARGO) clippy --locked --target-dir $(CARGO_DIRECTORY) --package gyre --features kqueue --all-targets -- -D warnings
 
 $(BUILD)/c_tests/harness.o: c_tests/harness/test.c $(HARNESS) $(HEADERS)
 	@mkdir -p $(@D)

@@ -2,7 +2,7 @@
 
 OBJCOPY ?= objcopy
 LIBRARY := $(BUILD)/lib/libuv.so.1
-SYSTEM_LIBS := -lpthread -ldl -lrt -lm
+SYSTEM_LIBS := $(LIBKQUEUE) -lpthread -ldl -lrt -lm
 
 # Cargo knows what is stale, so it always runs. The copy changes only when the archive does.
 $(BUILD)/obj/libgyre.a: FORCE
