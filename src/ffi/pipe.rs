@@ -8,7 +8,7 @@ use crate::platform::{Pipe, PipeHandle};
 use crate::raw::Ptr;
 use crate::sys::address::LocalAddress;
 
-layout!(uv_pipe_t => Pipe { ipc: ipc, pipe_fname: bound_path });
+layout!(uv_pipe_t => Pipe { ipc: ipc, #[cfg(unix)] pipe_fname: bound_path });
 
 /// Prepares a pipe handle. If `ipc` is not zero, handles can be passed over it.
 #[unsafe(no_mangle)]
@@ -101,9 +101,11 @@ unsafe fn store_name(address: Result<LocalAddress>, buffer: *mut c_char, size: *
     }
 }
 
-/// Sets the number of waiting instances on Windows. Here, as in libuv, it has no effect.
+/// On Windows, sets how many clients can wait for a server that is yet to be bound. Elsewhere it has no effect.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_pending_instances(_pipe: *mut uv_pipe_t, _count: c_int) {}
+pub unsafe extern "C" fn uv_pipe_pending_instances(pipe: *mut uv_pipe_t, count: c_int) {
+    unsafe { nullable(pipe) }.inspect(|pipe| pipe.set_pending_instances(count));
+}
 
 /// How many received handles are waiting for `uv_accept`.
 #[unsafe(no_mangle)]

@@ -78,7 +78,8 @@ impl Ptr<Stream> {
         self.schedule_shutdown();
     }
 
-    pub(super) fn report_connect(self, mut outcome: Result<()>) {
+    /// Runs the callbacks alone, and leaves the writes as they are.
+    pub fn report_connect(self, mut outcome: Result<()>) {
         let mut next = self.connect.take();
         while let Some(connect) = next {
             next = connect.state.next.get();

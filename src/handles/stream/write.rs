@@ -132,6 +132,12 @@ impl Ptr<Stream> {
         self.queued.front()
     }
 
+    /// The newest write that is yet to be sent.
+    #[cfg(windows)]
+    pub fn last_queued(self) -> Option<Ptr<Write>> {
+        self.queued.back()
+    }
+
     /// Whether any write has yet to get its callback.
     pub fn has_writes(self) -> bool {
         !self.queued.is_empty() || !self.finished.is_empty()

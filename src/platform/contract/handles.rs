@@ -24,6 +24,9 @@ pub trait PipeHandle: Deref<Target: Sized> {
     /// An empty name has the kernel choose an abstract one.
     fn bind(self, name: &[u8], flags: c_uint) -> Result<()>;
 
+    /// How many clients can wait for the server that `bind` makes. Only Windows has the choice.
+    fn set_pending_instances(&self, _count: c_int) {}
+
     /// Fails for a bad argument. A connection that cannot be made is reported to the callback.
     fn connect(
         self,

@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use windows_sys::Win32::Networking::WinSock::*;
 
+pub use super::pipe::LocalAddress;
 use super::Outcome;
 use crate::abi::{Error, Result, sockaddr};
 
