@@ -35,7 +35,7 @@ TEST(a_port_cannot_be_balanced) {
 TEST(an_adopted_socket_shares_its_port_on_request) {
   int socket = new_socket(AF_INET, SOCK_DGRAM);
   OK(uv_udp_init(test_loop(), &receiver.udp));
-  EQ(uv_udp_open_ex(&receiver.udp, socket, UV_UDP_REUSEPORT), UV_EINVAL);
+  EQ(uv_udp_open_ex(&receiver.udp, socket, UV_UDP_REUSEPORT), UV_ENOTSUP);
   OK(uv_udp_open_ex(&receiver.udp, socket, UV_UDP_REUSEADDR));
   EQ(option_of(&receiver, SOL_SOCKET, SO_REUSEADDR), 1);
 }

@@ -72,7 +72,7 @@ impl UdpHandle for Ptr<Udp> {
     }
 
     fn open(self, socket: uv_os_sock_t, flags: c_uint) -> Result<()> {
-        allow_only(REUSE_ADDRESS, flags)?;
+        allow_only(REUSE_ADDRESS | REUSE_PORT, flags)?;
         self.handle.ensure_open()?;
         let family = socket::describe(socket)?.iAddressFamily;
         if self.socket().is_ok() {
