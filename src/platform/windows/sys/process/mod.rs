@@ -15,6 +15,7 @@ pub use launch::Launch;
 use windows_sys::Win32::Foundation::*;
 use windows_sys::Win32::System::Threading::*;
 
+use super::signal::NSIG;
 use super::{Outcome, WindowsError, check};
 use crate::abi::{Error, Result};
 
@@ -23,7 +24,6 @@ const SIGINT: c_int = 2;
 const SIGQUIT: c_int = 3;
 const SIGKILL: c_int = 9;
 const SIGTERM: c_int = 15;
-const NSIG: c_int = 29;
 
 /// The exit code of a process that a signal has ended.
 const KILLED: u32 = 1;

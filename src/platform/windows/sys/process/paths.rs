@@ -46,19 +46,19 @@ pub fn short_enough_to_start_in(directory: Vec<u16>) -> Outcome<Vec<u16>> {
     if directory.len() + 2 <= MAX_PATH as usize {
         return Ok(directory);
     }
-    let units = |text: &str| text.encode_utf16().collect::<Vec<u16>>();
     // The prefix lifts the limit from this call, but a working directory must not have it.
-    let forms = [(r"\\?\UNC\", r"\\"), (r"\\?\", "")].map(|(long, usual)| (units(long), units(usual)));
-    let long = match directory.starts_with(&forms[1].0) {
-        true => Some(directory),
-        false => {
-            forms.iter().find_map(|(long, usual)| Some([long, directory.strip_prefix(&usual[..])?].concat()))
-        }
-    };
-    let long = terminated(&long.unwrap_or_default());
+    let long = replace_prefix(&directory, &[(r"\\?\", r"\\?\"), (r"\\", r"\\?\UNC\"), ("", r"\\?\")]);
+    let long = terminated(&long);
     // SAFETY: the path ends in NUL, and the buffer has that capacity.
     let short =
         wide::filled_by(|buffer, capacity| unsafe { GetShortPathNameW(long.as_ptr(), buffer, capacity) })?;
-    let plain = forms.iter().find_map(|(long, usual)| Some([usual, short.strip_prefix(&long[..])?].concat()));
-    Ok(plain.unwrap_or(short))
+    Ok(replace_prefix(&short, &[(r"\\?\UNC\", r"\\"), (r"\\?\", "")]))
+}
+
+/// Applies the first of `rules` that matches. Each is a prefix and its replacement.
+fn replace_prefix(path: &[u16], rules: &[(&str, &str)]) -> Vec<u16> {
+    let units = |text: &str| text.encode_utf16().collect::<Vec<u16>>();
+    let apply =
+        |&(old, new): &(&str, &str)| Some([&units(new), path.strip_prefix(&units(old)[..])?].concat());
+    rules.iter().find_map(apply).unwrap_or_else(|| path.to_vec())
 }
