@@ -1,5 +1,7 @@
 /* IP addresses and interface names as text. */
+#ifndef _WIN32
 #include <net/if.h>
+#endif
 
 #include "test.h"
 
@@ -64,7 +66,7 @@ TEST(socket_addresses_are_filled_in_whole) {
 }
 
 TEST(a_bad_address_still_sets_family_and_port) {
-  struct sockaddr_in four = {.sin_addr = {1}};
+  struct sockaddr_in four = {.sin_addr.s_addr = 1};
   struct sockaddr_in6 six = {.sin6_addr = IN6ADDR_LOOPBACK_INIT};
   EQ(uv_ip4_addr("localhost", 7, &four), UV_EINVAL);
   EQ(uv_ip6_addr("localhost", 7, &six), UV_EINVAL);
@@ -78,12 +80,20 @@ static unsigned scope_of(const char* text) {
   return address.sin6_scope_id;
 }
 
+#ifdef _WIN32
+TEST(a_zone_is_an_interfaces_index_or_is_ignored) {
+  EQ(scope_of("fe80::1%17"), 17);
+  EQ(scope_of("fe80::1%"), 0);
+  EQ(scope_of("fe80::1%lo"), 0);
+}
+#else
 TEST(a_zone_names_an_interface_or_is_ignored) {
   EQ(scope_of("fe80::1%lo"), if_nametoindex("lo"));
   EQ(scope_of("fe80::1%1"), 0);
   EQ(scope_of("fe80::1%"), 0);
   EQ(scope_of("fe80::1%longer-than-any-interface-name"), 0);
 }
+#endif
 
 TEST(a_long_address_keeps_its_end_before_a_zone) {
   struct sockaddr_in6 address;
@@ -123,6 +133,7 @@ TEST(names_are_written_whole_or_not_at_all) {
   EQ(uv_ip_name(&other, text, sizeof(text)), UV_EAFNOSUPPORT);
 }
 
+#ifndef _WIN32
 static void check_interface_names(int (*name)(unsigned, char*, size_t*)) {
   unsigned loopback = if_nametoindex("lo");
   char text[UV_IF_NAMESIZE];
@@ -145,3 +156,4 @@ TEST(interfaces_are_named_by_index) {
   check_interface_names(uv_if_indextoname);
   check_interface_names(uv_if_indextoiid);
 }
+#endif

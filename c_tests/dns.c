@@ -1,6 +1,12 @@
 /* Name lookups through the system's resolver, in a network that has no name server. */
 #include "network.h"
 
+#ifdef _WIN32
+#define LINK_LOCAL "fe80::1%1"
+#else
+#define LINK_LOCAL "fe80::1%lo"
+#endif
+
 static const struct addrinfo NUMERIC = {
     .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_family = AF_INET, .ai_socktype = SOCK_DGRAM};
 
@@ -58,11 +64,11 @@ TEST(an_address_is_named) {
   struct sockaddr_in6 six;
   int flags = NI_NUMERICHOST | NI_NUMERICSERV;
   enter_private_network();
-  OK(uv_ip6_addr("fe80::1%lo", 443, &six));
+  OK(uv_ip6_addr(LINK_LOCAL, 443, &six));
   OK(uv_getnameinfo(test_loop(), &request, on_name, (struct sockaddr*) &six, flags));
   memset(&six, 0, sizeof(six));
   run_loop();
-  STREQ(trace(), "fe80::1%lo 443");
+  STREQ(trace(), LINK_LOCAL " 443");
 
   OK(uv_ip4_addr("127.0.0.9", 80, &four));
   OK(uv_getnameinfo(test_loop(), &request, NULL, (struct sockaddr*) &four, flags));

@@ -52,7 +52,13 @@ TEST(short_buffers_are_cut_and_terminated) {
 }
 
 TEST(system_errors_translate_once) {
+#ifdef _WIN32
+  EQ(uv_translate_sys_error(ERROR_ACCESS_DENIED), UV_EPERM);
+  EQ(uv_translate_sys_error(WSAECONNRESET), UV_ECONNRESET);
+  EQ(uv_translate_sys_error(ERROR_OUT_OF_PAPER), UV_UNKNOWN);
+#else
   EQ(uv_translate_sys_error(EPERM), UV_EPERM);
+#endif
   EQ(uv_translate_sys_error(UV_EPIPE), UV_EPIPE);
   EQ(uv_translate_sys_error(0), 0);
 }

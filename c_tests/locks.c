@@ -32,10 +32,23 @@ static void count_under_mutex(void* unused) {
   }
 }
 
+static void find_mutex_busy(void* unused) {
+  (void) unused;
+  EQ(uv_mutex_trylock(&mutex), UV_EBUSY);
+}
+
+static void check_mutex_is_held(void) {
+#ifndef _WIN32 /* There every mutex is recursive. */
+  find_mutex_busy(NULL);
+#endif
+  start_threads(1, find_mutex_busy);
+  join_threads(1);
+}
+
 TEST(a_mutex_excludes) {
   OK(uv_mutex_init(&mutex));
   OK(uv_mutex_trylock(&mutex));
-  EQ(uv_mutex_trylock(&mutex), UV_EBUSY);
+  check_mutex_is_held();
   start_threads(THREADS, count_under_mutex);
   uv_sleep(5);
   EQ(guarded, 0);
@@ -43,11 +56,6 @@ TEST(a_mutex_excludes) {
   join_threads(THREADS);
   EQ(guarded, THREADS * ROUNDS);
   uv_mutex_destroy(&mutex);
-}
-
-static void find_mutex_busy(void* unused) {
-  (void) unused;
-  EQ(uv_mutex_trylock(&mutex), UV_EBUSY);
 }
 
 TEST(a_recursive_mutex_admits_only_its_owner) {
@@ -61,6 +69,16 @@ TEST(a_recursive_mutex_admits_only_its_owner) {
   uv_mutex_destroy(&mutex);
 }
 
+#ifdef _WIN32
+TEST(a_mutex_is_a_critical_section) {
+  InitializeCriticalSection(&mutex);
+  uv_mutex_lock(&mutex);
+  check_mutex_is_held();
+  LeaveCriticalSection(&mutex);
+  start_threads(1, count_under_mutex);
+  join_threads(1);
+}
+#else
 TEST(locks_are_the_c_librarys) {
   static uv_mutex_t preset = PTHREAD_MUTEX_INITIALIZER;
   uv_mutex_lock(&preset);
@@ -68,6 +86,7 @@ TEST(locks_are_the_c_librarys) {
   OK(pthread_mutex_unlock(&preset));
   OK(uv_mutex_trylock(&preset));
 }
+#endif
 
 static void join_the_readers(void* unused) {
   (void) unused;
@@ -110,6 +129,7 @@ TEST(a_semaphore_counts) {
   uv_sem_destroy(&semaphore);
 }
 
+#ifndef _WIN32
 static atomic_int finished;
 
 static void wait_for_semaphore(void* unused) {
@@ -135,6 +155,7 @@ TEST(signals_do_not_end_a_semaphore_wait) {
   join_threads(1);
   EQ(finished, 1);
 }
+#endif
 
 static void take_a_ticket(void* unused) {
   (void) unused;
@@ -198,9 +219,10 @@ TEST(a_timed_wait_lasts_its_timeout) {
   uint64_t start = uv_hrtime();
   EQ(uv_cond_timedwait(&condition, &mutex, 20 * MILLISECOND), UV_ETIMEDOUT);
   CHECK(uv_hrtime() - start >= 20 * MILLISECOND);
-  EQ(uv_mutex_trylock(&mutex), UV_EBUSY);
+  check_mutex_is_held();
 }
 
+#ifndef _WIN32
 static void sleep_for_long(void* unused) {
   (void) unused;
   uv_sleep(UINT32_MAX);
@@ -229,6 +251,7 @@ TEST(every_wait_can_be_cancelled) {
     CHECK(result == PTHREAD_CANCELED);
   }
 }
+#endif
 
 static atomic_int arrivals, chosen;
 
@@ -248,4 +271,18 @@ TEST(a_barrier_chooses_one_thread_each_round) {
   join_threads(THREADS);
   EQ(chosen, 50);
   uv_barrier_destroy(&barrier);
+}
+
+static void meet_and_free(void* shared) {
+  if (uv_barrier_wait(shared) == 0) return;
+  uv_barrier_destroy(shared);
+  memset(shared, 0xff, sizeof(uv_barrier_t));
+}
+
+TEST(the_chosen_thread_may_destroy_the_barrier_at_once) {
+  for (int round = 0; round < 20; round++) {
+    OK(uv_barrier_init(&barrier, THREADS));
+    for (int i = 0; i < THREADS; i++) OK(uv_thread_create(&threads[i], meet_and_free, &barrier));
+    join_threads(THREADS);
+  }
 }

@@ -1,7 +1,9 @@
 /* Threads: starting, stacks, names, priorities, affinity, keys and uv_once. */
+#ifndef _WIN32
 #include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
+#endif
 
 #include "test.h"
 
@@ -20,14 +22,32 @@ static void note_self(void* self) {
 TEST(a_thread_knows_itself) {
   uv_thread_t thread, seen, main_thread = uv_thread_self();
   OK(uv_thread_create(&thread, note_self, &seen));
+  uv_thread_t created = thread; /* On Windows, joining clears it. */
   OK(uv_thread_join(&thread));
-  CHECK(uv_thread_equal(&thread, &seen));
-  CHECK(!uv_thread_equal(&thread, &main_thread));
+  CHECK(uv_thread_equal(&created, &seen));
+  CHECK(!uv_thread_equal(&created, &main_thread));
 #ifdef __GLIBC__ /* musl would wait for ever. */
   EQ(uv_thread_join(&main_thread), -EDEADLK);
 #endif
 }
 
+#ifdef _WIN32
+static void leave_early(void* unused) {
+  (void) unused;
+  ExitThread(7);
+}
+
+TEST(a_thread_is_a_handle_and_may_leave_early) {
+  uv_thread_t thread;
+  DWORD status;
+  OK(uv_thread_create(&thread, leave_early, NULL));
+  EQ(WaitForSingleObject(thread, INFINITE), WAIT_OBJECT_0);
+  CHECK(GetExitCodeThread(thread, &status));
+  EQ(status, 7);
+  OK(uv_thread_join(&thread));
+  EQ(uv_thread_join(&thread), UV_EBADF);
+}
+#else
 static uv_sem_t started, released;
 
 static void wait_for_release(void* unused) {
@@ -62,13 +82,22 @@ TEST(pthread_exit_ends_only_its_thread) {
   OK(pthread_join(thread, &result));
   CHECK(result == &thread);
 }
+#endif
 
+#ifdef _WIN32
+static void note_stack_size(void* size) {
+  ULONG_PTR low, high;
+  GetCurrentThreadStackLimits(&low, &high);
+  *(size_t*) size = high - low;
+}
+#else
 static void note_stack_size(void* size) {
   pthread_attr_t attributes;
   OK(pthread_getattr_np(pthread_self(), &attributes));
   OK(pthread_attr_getstacksize(&attributes, size));
   OK(pthread_attr_destroy(&attributes));
 }
+#endif
 
 static size_t stack_size_given(int flags, size_t requested) {
   uv_thread_options_t options = {flags, requested};
@@ -79,13 +108,6 @@ static size_t stack_size_given(int flags, size_t requested) {
   return size;
 }
 
-static void limit_stack(rlim_t size) {
-  struct rlimit limit;
-  OK(getrlimit(RLIMIT_STACK, &limit));
-  limit.rlim_cur = size;
-  if (setrlimit(RLIMIT_STACK, &limit) != 0) skip("a higher stack limit");
-}
-
 /* Sizes ascend in these tests, because the C library reuses a larger stack for a smaller request. */
 TEST(requested_stack_sizes_are_honoured) {
   const size_t sizes[] = {1, 300 * KIB + 1, MIB, 16 * MIB + 7};
@@ -93,6 +115,21 @@ TEST(requested_stack_sizes_are_honoured) {
     size_t size = stack_size_given(UV_THREAD_HAS_STACK_SIZE, sizes[i]);
     CHECK(size >= sizes[i] && size <= sizes[i] + MIB);
   }
+}
+
+#ifdef _WIN32
+TEST(the_default_stack_is_as_large_as_the_main_threads) {
+  size_t main_size;
+  note_stack_size(&main_size);
+  EQ(stack_size_given(UV_THREAD_HAS_STACK_SIZE, 0), main_size);
+  EQ(stack_size_given(UV_THREAD_NO_FLAGS, 16 * MIB), main_size);
+}
+#else
+static void limit_stack(rlim_t size) {
+  struct rlimit limit;
+  OK(getrlimit(RLIMIT_STACK, &limit));
+  limit.rlim_cur = size;
+  if (setrlimit(RLIMIT_STACK, &limit) != 0) skip("a higher stack limit");
 }
 
 TEST(the_default_stack_follows_the_stack_limit) {
@@ -108,6 +145,7 @@ TEST(an_unlimited_stack_gives_threads_two_mebibytes) {
   limit_stack(RLIM_INFINITY);
   EQ(stack_size_given(UV_THREAD_NO_FLAGS, 0), 2 * MIB);
 }
+#endif
 
 TEST_DIFFERS(an_impossible_stack_is_refused, "libuv rounds the size past zero and gives the smallest stack") {
   uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, SIZE_MAX};
@@ -116,9 +154,13 @@ TEST_DIFFERS(an_impossible_stack_is_refused, "libuv rounds the size past zero an
 }
 
 TEST(names_are_cut_to_fit) {
-  const char* kept = "caf\xe9-0123456789";
+#ifdef _WIN32
+  const char *whole = "caf\xc3\xa9-0123456789abcdef", *kept = whole;
+#else
+  const char *whole = "caf\xe9-0123456789abcdef", *kept = "caf\xe9-0123456789";
+#endif
   uv_thread_t self = uv_thread_self();
-  OK(uv_thread_setname("caf\xe9-0123456789abcdef"));
+  OK(uv_thread_setname(whole));
   for (size_t size = 1; size <= 18; size++) {
     char name[20];
     size_t length = size <= strlen(kept) ? size - 1 : strlen(kept);
@@ -138,6 +180,33 @@ TEST(names_need_a_string_and_a_buffer) {
   EQ(uv_thread_getname(&self, name, 0), UV_EINVAL);
 }
 
+#ifdef _WIN32
+TEST(the_priorities_are_those_of_windows) {
+  int priority;
+  for (int level = UV_THREAD_PRIORITY_LOWEST; level <= UV_THREAD_PRIORITY_HIGHEST; level++) {
+    OK(uv_thread_setpriority(uv_thread_self(), level));
+    OK(uv_thread_getpriority(uv_thread_self(), &priority));
+    CHECK(priority == level && GetThreadPriority(GetCurrentThread()) == level);
+  }
+  EQ(uv_thread_getpriority(NULL, &priority), UV_ESRCH);
+}
+
+TEST(affinity_pins_a_thread) {
+  char before[64], pinned[64] = {0}, seen[64];
+  uv_thread_t self = uv_thread_self();
+  int cpu = 0;
+  EQ(uv_cpumask_size(), sizeof(before));
+  EQ(uv_thread_setaffinity(&self, pinned, NULL, sizeof(pinned)), UV_EINVAL);
+  OK(uv_thread_getaffinity(&self, before, sizeof(before)));
+  while (!before[cpu]) cpu++;
+  pinned[cpu] = 1;
+  OK(uv_thread_setaffinity(&self, pinned, seen, sizeof(pinned)));
+  OK(memcmp(seen, before, sizeof(seen)));
+  OK(uv_thread_getaffinity(&self, seen, sizeof(seen)));
+  OK(memcmp(seen, pinned, sizeof(seen)));
+  EQ(uv_thread_getcpu(), cpu);
+}
+#else
 TEST(another_threads_name_can_be_read) {
   char name[16];
   OK(uv_thread_setname("inherited"));
@@ -180,6 +249,7 @@ TEST(real_time_priorities_span_the_policys_range) {
     EQ(priority, expected[level - UV_THREAD_PRIORITY_LOWEST]);
   }
 }
+#endif
 
 #ifdef __linux__
 TEST(affinity_pins_a_thread) {
@@ -230,7 +300,11 @@ TEST(keys_run_out_and_come_back) {
   uv_key_t key, last;
   int status;
   while ((status = uv_key_create(&key)) == 0) last = key;
+#ifdef _WIN32
+  EQ(status, UV_ENOMEM);
+#else
   EQ(status, UV_EAGAIN);
+#endif
   uv_key_delete(&last);
   OK(uv_key_create(&key));
 }
@@ -255,6 +329,7 @@ TEST(once_runs_once_and_makes_the_others_wait) {
   for (size_t i = 0; i < COUNT(threads); i++) OK(uv_thread_join(&threads[i]));
 }
 
+#ifndef _WIN32
 static void abandon_initialisation(void) {
   pthread_exit(NULL);
 }
@@ -268,3 +343,4 @@ TEST(an_abandoned_once_runs_again) {
   run_thread(exit_inside_once, NULL);
   need_initialisation(NULL);
 }
+#endif
