@@ -60,17 +60,27 @@ TEST(all_four_functions_are_required) {
   EQ(uv_replace_allocator(malloc, realloc, calloc, NULL), UV_EINVAL);
 }
 
+#define PIPE_NAME(name) UNIX_OR_WINDOWS(name, "\\\\.\\pipe\\gyre-allocator-" name)
+
+static void ignore_read(uv_stream_t* stream, ssize_t size, const uv_buf_t* buffer) {
+  (void) stream, (void) size, (void) buffer;
+}
+
 /* Leaves a named socket, a reader and a write with many buffers on `loop`. */
 static void load(uv_loop_t* loop, uv_pipe_t pipes[3], uv_write_t* write, const char* name) {
   uv_buf_t buffers[20];
   int ends[2];
   for (size_t i = 0; i < COUNT(buffers); i++) buffers[i] = flood_buffer();
+#ifdef _WIN32
+  OK(uv_pipe(ends, UV_NONBLOCK_PIPE, UV_NONBLOCK_PIPE));
+#else
   OK(uv_socketpair(SOCK_STREAM, 0, ends, 0, 0));
+#endif
   for (int i = 0; i < 3; i++) OK(uv_pipe_init(loop, &pipes[i], 0));
   for (int i = 0; i < 2; i++) OK(uv_pipe_open(&pipes[i], ends[i]));
   OK(uv_pipe_bind(&pipes[2], name));
-  OK(uv_read_start(STREAM(&pipes[0]), lend_buffer, mark_read));
-  OK(uv_write(write, STREAM(&pipes[0]), buffers, COUNT(buffers), NULL));
+  OK(uv_read_start(STREAM(&pipes[0]), lend_buffer, ignore_read));
+  OK(uv_write(write, STREAM(&pipes[UNIX_OR_WINDOWS(0, 1)]), buffers, COUNT(buffers), NULL));
   uv_run(loop, UV_RUN_NOWAIT);
 }
 
@@ -85,7 +95,7 @@ TEST(everything_a_loop_allocates_comes_back) {
   uv_write_t write;
   count_allocations();
   uv_loop_t* loop = uv_loop_new();
-  load(loop, pipes, &write, "socket");
+  load(loop, pipes, &write, PIPE_NAME("socket"));
   CHECK(live_bytes > 0);
   unload(loop, pipes);
   EQ(live_bytes, 0);
@@ -99,7 +109,7 @@ TEST_DIFFERS(a_block_goes_back_to_the_allocator_that_made_it, "libuv frees with 
   for (int i = 0; i < 2; i++) {
     if (i == 1) count_allocations();
     loops[i] = uv_loop_new();
-    load(loops[i], pipes[i], &writes[i], i == 0 ? "early" : "late");
+    load(loops[i], pipes[i], &writes[i], i == 0 ? PIPE_NAME("early") : PIPE_NAME("late"));
     for (size_t j = 0; j < COUNT(jobs[i]); j++) OK(uv_queue_work(loops[0], &jobs[i][j], do_no_work, NULL));
   }
   unload(loops[0], pipes[0]);
@@ -132,7 +142,7 @@ TEST(running_out_of_memory_is_an_error) {
   exhausted = 1;
   CHECK(uv_loop_new() == NULL);
   EQ(uv_loop_init(&loop), UV_ENOMEM);
-  EQ(uv_pipe_bind(&pipe, "socket"), UV_ENOMEM);
+  EQ(uv_pipe_bind(&pipe, PIPE_NAME("socket")), UV_ENOMEM);
   EQ(access("socket", F_OK), -1);
   exhausted = 0;
 }
@@ -151,6 +161,7 @@ TEST_DIFFERS(a_write_refused_for_memory_leaves_nothing_behind, "libuv's loop the
   OK(uv_loop_alive(test_loop()));
 }
 
+#ifndef _WIN32
 enum { CONNECTIONS = 400, LIBUV_BYTES_PER_CONNECTION = 273 };
 
 static uv_tcp_t connections[CONNECTIONS];
@@ -182,3 +193,4 @@ TEST(an_idle_connection_costs_at_most_273_bytes) {
   CHECK(sizeof(uv_tcp_t) + (live_bytes - before) / CONNECTIONS <= LIBUV_BYTES_PER_CONNECTION);
   for (int i = 0; i < CONNECTIONS; i++) close(clients[i]);
 }
+#endif

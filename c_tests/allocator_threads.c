@@ -72,12 +72,19 @@ TEST_DIFFERS(no_request_calls_it_on_a_worker, ON_WORKERS) {
   uv_buf_t buffers[20];
   for (size_t i = 0; i < COUNT(buffers); i++) buffers[i] = uv_buf_init("x", 1);
   write_file("file", "text");
+#ifndef _WIN32
   OK(symlink("file", "link"));
+#endif
   int fd = open_file("out", O_WRONLY | O_CREAT);
   replace_allocator();
   OK(uv_fs_scandir(test_loop(), &reqs[0], ".", 0, finish_file_request));
+#ifdef _WIN32
+  OK(uv_fs_stat(test_loop(), &reqs[1], "file", finish_file_request));
+  OK(uv_fs_realpath(test_loop(), &reqs[2], "file", finish_file_request));
+#else
   OK(uv_fs_readlink(test_loop(), &reqs[1], "link", finish_file_request));
   OK(uv_fs_realpath(test_loop(), &reqs[2], "link", finish_file_request));
+#endif
   OK(uv_fs_statfs(test_loop(), &reqs[3], ".", finish_file_request));
   OK(uv_fs_mkdtemp(test_loop(), &reqs[4], "directory-XXXXXX", finish_file_request));
   OK(uv_fs_copyfile(test_loop(), &reqs[5], "file", "copy", 0, finish_file_request));
@@ -100,7 +107,7 @@ static void end_with_everything_open(void) {
 }
 
 TEST_DIFFERS(exit_does_not_call_it, "libuv frees the process title") {
-  run_forked(end_with_everything_open);
+  run_in_child(end_with_everything_open);
 }
 
 TEST(nothing_of_it_is_held_after_a_shutdown) {
@@ -116,6 +123,7 @@ TEST(nothing_of_it_is_held_after_a_shutdown) {
   is_gone = 1;
 }
 
+#ifndef _WIN32
 static void keep_result(uv_fs_t* req) {
   STREQ(req->ptr, "target");
   checked_free(req->ptr);
@@ -134,3 +142,4 @@ TEST_DIFFERS(the_program_may_keep_a_links_target_and_free_it_itself, ON_WORKERS)
   OK(uv_loop_close(&loop));
   EQ(live_blocks, 0);
 }
+#endif

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "named.h"
+#include "sockets.h"
 
 static uv_async_t a, b, c;
 
@@ -92,16 +93,16 @@ TEST(a_send_from_an_io_callback_arrives_after_the_check_phase) {
   static uv_check_t check;
   static uv_poll_t writable;
   int ends[2];
-  OK(pipe(ends));
-  OK(uv_poll_init(test_loop(), &writable, ends[1]));
+  connect_pair(ends);
+  OK(uv_poll_init_socket(test_loop(), &writable, ends[1]));
   OK(uv_poll_start(&writable, UV_WRITABLE, send_from_io));
   start_check(&check, "check", mark_check);
   start_async(&a, "a", mark_async);
   step();
   step();
   STREQ(trace(), "check a check");
-  close(ends[0]);
-  close(ends[1]);
+  close_socket(ends[0]);
+  close_socket(ends[1]);
 }
 
 static void close_b(uv_async_t* async) {
@@ -147,6 +148,7 @@ TEST(the_last_send_is_never_lost) {
   for (int i = 0; i < SENDERS; i++) OK(uv_thread_join(&senders[i]));
 }
 
+#ifndef _WIN32
 static uv_sem_t handled;
 
 static void send_from_handler(int number) {
@@ -181,6 +183,7 @@ TEST(a_signal_handler_may_interrupt_a_send_or_the_loop) {
   RUN_UNTIL(seen == SIGNALS);
   OK(uv_thread_join(&interrupter));
 }
+#endif
 
 static void send_once(void* async) {
   OK(uv_async_send(async));

@@ -112,15 +112,15 @@ static void block_in_read(uv_stream_t* stream, ssize_t size, const uv_buf_t* buf
 }
 
 TEST(a_block_in_an_io_callback_is_seen) {
-  static uv_pipe_t pipe;
-  int peer = open_with_peer(&pipe, 0);
+  static socket_stream_t stream;
+  int peer = open_stream_with_peer(&stream);
   create_enabled(0);
-  OK(uv_read_start(STREAM(&pipe), lend_buffer, block_in_read));
+  OK(uv_read_start(STREAM(&stream), lend_buffer, block_in_read));
   idle_for(20);
   send_bytes(peer, "data");
   run_loop();
   CHECK(gyre_delay_max(delay) >= MS(90));
-  OK(close(peer));
+  OK(close_socket(peer));
 }
 
 static int is_near(double value, double expected, double tolerance) {
@@ -263,6 +263,7 @@ TEST(another_thread_sees_a_stall_while_it_goes_on) {
   CHECK(gyre_delay_max(delay) >= MS(100));
 }
 
+#ifndef _WIN32
 static void use_inherited_histogram(void) {
   take_snapshot();
   uint64_t inherited = gyre_delay_count(delay);
@@ -282,6 +283,7 @@ static void fork_repeatedly(void) {
 TEST(a_fork_during_a_snapshot_leaves_the_child_a_whole_histogram) {
   while_watched(fork_repeatedly);
 }
+#endif
 
 TEST(a_snapshot_is_frozen) {
   gyre_delay_t* snapshot;

@@ -1,6 +1,9 @@
 /* Resizing the pool, reading its state, and the lane for file requests. */
-#include <glob.h>
 #include <stdatomic.h>
+
+#ifndef _WIN32
+#include <glob.h>
+#endif
 
 #include "held_pool.h"
 #include "observe.h"
@@ -33,6 +36,11 @@ __attribute__((constructor)) static void prepare(void) {
   OK(sem_init(&pool_released, 0, 0));
 }
 
+#ifdef _WIN32
+static int workers(void) {
+  return thread_count() - 1;
+}
+#else
 /* Counted by name, because sanitizers and emulators run threads of their own. */
 static int workers(void) {
   glob_t names;
@@ -48,6 +56,7 @@ static int workers(void) {
   globfree(&names);
   return count;
 }
+#endif
 
 static void start_and_wait(uv_work_t* work) {
   started++;
@@ -147,6 +156,7 @@ TEST(no_job_is_lost_or_repeated_while_threads_and_jobs_resize_the_pool) {
   AWAIT(workers() == 3);
 }
 
+#ifndef _WIN32
 static void use_three_threads_then_five(void) {
   OK(uv_loop_fork(test_loop()));
   EQ(gyre_pool_size(), 3);
@@ -167,6 +177,7 @@ TEST(a_forked_child_keeps_the_sizes_and_can_change_its_own) {
   run_forked(use_three_threads_then_five);
   EQ(gyre_pool_size(), 3);
 }
+#endif
 
 static void mark_stat(uv_fs_t* request) {
   mark_status("stat", request->result);
@@ -225,6 +236,7 @@ TEST(a_setting_that_is_no_number_is_named_and_leaves_the_lane_off) {
   CHECK(is_one_line(printed) && strstr(printed, "GYRE_FS_THREADS") && strstr(printed, "two"));
 }
 
+#ifndef _WIN32
 static void close_opened(uv_fs_t* request) {
   OK(close(request->result));
   uv_fs_req_cleanup(request);
@@ -245,3 +257,4 @@ TEST(requests_in_the_lane_survive_cancelling_a_neighbour_and_turning_it_off) {
   run_loop();
   STREQ(trace(), "stat:ECANCELED stat");
 }
+#endif

@@ -57,7 +57,7 @@ TEST(a_callback_and_its_tick_are_reported_apart) {
 }
 
 static void slow_close(uv_handle_t* handle) {
-  explicit_bzero(handle, sizeof(uv_pipe_t));
+  explicit_bzero(handle, sizeof(socket_stream_t));
   free(handle);
   block_for(THRESHOLD_MS);
 }
@@ -75,17 +75,19 @@ static void slow_stat(uv_fs_t* request) {
 }
 
 TEST(handles_and_requests_are_described_even_once_freed) {
-  uv_pipe_t* pipe = malloc(sizeof(*pipe));
-  int peer = open_with_peer(pipe, 0);
+  uv_handle_type type = UNIX_OR_WINDOWS(UV_NAMED_PIPE, UV_TCP);
+  const char* type_name = UNIX_OR_WINDOWS("pipe", "tcp");
+  socket_stream_t* stream = malloc(sizeof(*stream));
+  int peer = open_stream_with_peer(stream);
   watch_for_stalls();
   send_bytes(peer, "data");
-  OK(uv_read_start(STREAM(pipe), lend_buffer, slow_read));
+  OK(uv_read_start(STREAM(stream), lend_buffer, slow_read));
   OK(uv_fs_stat(test_loop(), malloc(sizeof(uv_fs_t)), ".", slow_stat));
   run_loop();
-  expect_stall(slow_read, GYRE_PHASE_POLL, GYRE_SOURCE_HANDLE, UV_NAMED_PIPE, "pipe");
-  expect_stall(slow_close, GYRE_PHASE_CLOSE, GYRE_SOURCE_HANDLE, UV_NAMED_PIPE, "pipe");
+  expect_stall(slow_read, GYRE_PHASE_POLL, GYRE_SOURCE_HANDLE, type, type_name);
+  expect_stall(slow_close, GYRE_PHASE_CLOSE, GYRE_SOURCE_HANDLE, type, type_name);
   expect_stall(slow_stat, GYRE_PHASE_POLL, GYRE_SOURCE_REQUEST, UV_FS, "fs");
-  OK(close(peer));
+  OK(close_socket(peer));
 }
 
 static int slow_step(gyre_sliced_job_t* job) {

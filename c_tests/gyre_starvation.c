@@ -40,20 +40,20 @@ static void until_all_are_served(gyre_task_t* task) {
 
 TEST(an_endless_chain_under_a_budget_gives_way_to_timers_and_io) {
   static uv_timer_t timer;
-  static uv_pipe_t pipe;
+  static socket_stream_t stream;
   static uv_work_t work = {.data = "work"};
-  int peer = open_with_peer(&pipe, 0);
+  int peer = open_stream_with_peer(&stream);
   OK(gyre_set_tick_budget(test_loop(), MS(1)));
   start_timer(&timer, "timer", mark_timer, 5);
   send_bytes(peer, "data");
-  OK(uv_read_start(STREAM(&pipe), lend_buffer, mark_read));
-  uv_unref(HANDLE(&pipe));
+  OK(uv_read_start(STREAM(&stream), lend_buffer, mark_read));
+  uv_unref(HANDLE(&stream));
   OK(uv_queue_work(test_loop(), &work, do_no_work, mark_work));
   immediate("immediate");
   OK(gyre_next_tick(new_task(NULL), until_all_are_served));
   run_loop();
   EQ(strlen(trace()), strlen("timer data immediate work"));
-  OK(close(peer));
+  OK(close_socket(peer));
 }
 
 static void queue_two_slow_ticks(void) {

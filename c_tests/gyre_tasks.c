@@ -130,26 +130,26 @@ static void deferring_write(uv_write_t* write, int status) {
 }
 
 TEST(queues_drain_after_request_and_close_callbacks) {
-  static uv_pipe_t pipe;
+  static socket_stream_t stream;
   static uv_timer_t timer = {.data = "close"};
   uv_work_t jobs[] = {{.data = "work"}, {.data = "work"}};
   uv_write_t writes[] = {{.data = "write"}, {.data = "write"}};
   uv_buf_t text = text_buffer("x");
-  int peer = open_with_peer(&pipe, 0);
+  int peer = open_stream_with_peer(&stream);
   for (size_t i = 0; i < COUNT(jobs); i++)
     OK(uv_queue_work(test_loop(), &jobs[i], do_no_work, deferring_work));
   run_loop();
   for (size_t i = 0; i < COUNT(writes); i++)
-    OK(uv_write(&writes[i], STREAM(&pipe), &text, 1, deferring_write));
+    OK(uv_write(&writes[i], STREAM(&stream), &text, 1, deferring_write));
   run_loop();
   OK(uv_timer_init(test_loop(), &timer));
-  pipe.data = "close";
+  stream.data = "close";
   uv_close(HANDLE(&timer), deferring_close);
-  uv_close(HANDLE(&pipe), deferring_close);
+  uv_close(HANDLE(&stream), deferring_close);
   run_loop();
   STREQ(trace(), "work tick micro work tick micro write tick micro write tick micro "
                  "close tick micro close tick micro");
-  OK(close(peer));
+  OK(close_socket(peer));
 }
 
 static void deferring_alloc(uv_handle_t* handle, size_t suggested, uv_buf_t* buffer) {
@@ -163,13 +163,13 @@ static void read_once(uv_stream_t* stream, ssize_t size, const uv_buf_t* buffer)
 }
 
 TEST(queues_do_not_drain_after_alloc_cb) {
-  static uv_pipe_t pipe;
-  int peer = open_with_peer(&pipe, 0);
+  static socket_stream_t stream;
+  int peer = open_stream_with_peer(&stream);
   send_bytes(peer, "data");
-  OK(uv_read_start(STREAM(&pipe), deferring_alloc, read_once));
+  OK(uv_read_start(STREAM(&stream), deferring_alloc, read_once));
   run_loop();
   STREQ(trace(), "alloc data tick micro");
-  OK(close(peer));
+  OK(close_socket(peer));
 }
 
 static void alloc_and_stop(uv_handle_t* handle, size_t suggested, uv_buf_t* buffer) {
@@ -178,13 +178,13 @@ static void alloc_and_stop(uv_handle_t* handle, size_t suggested, uv_buf_t* buff
 }
 
 TEST(ticks_from_an_alloc_cb_that_stops_reading_still_run) {
-  static uv_pipe_t pipe;
-  int peer = open_with_peer(&pipe, 0);
+  static socket_stream_t stream;
+  int peer = open_stream_with_peer(&stream);
   send_bytes(peer, "data");
-  OK(uv_read_start(STREAM(&pipe), alloc_and_stop, read_once));
+  OK(uv_read_start(STREAM(&stream), alloc_and_stop, read_once));
   run_loop();
   CHECK(traced("tick micro"));
-  OK(close(peer));
+  OK(close_socket(peer));
 }
 
 static void queue_next_immediate(gyre_task_t* task) {

@@ -185,8 +185,10 @@ TEST(walk_skips_handles_made_during_it) {
 /* Whether `print` lists the handle with these flags and this type. */
 static int is_printed(void (*print)(uv_loop_t*, FILE*), const char* label, void* handle) {
   char listing[1024] = "", line[128];
-  FILE* stream = fmemopen(listing, sizeof(listing), "w");
+  FILE* stream = fopen("listing", "w+");
   print(NULL, stream);
+  rewind(stream);
+  CHECK(fread(listing, 1, sizeof(listing) - 1, stream) > 0);
   fclose(stream);
   snprintf(line, sizeof(line), "%-14s %p\n", label, handle);
   return strstr(listing, line) != NULL;
@@ -221,8 +223,10 @@ TEST(fileno_needs_an_open_descriptor) {
   int socket_descriptor = socket(AF_INET, SOCK_STREAM, 0);
   OK(uv_tcp_open(&tcp, socket_descriptor));
   EQ(descriptor_of(&tcp), socket_descriptor);
+#ifndef _WIN32
   EQ(uv_get_osfhandle(socket_descriptor), socket_descriptor);
   EQ(uv_open_osfhandle(socket_descriptor), socket_descriptor);
+#endif
   uv_close(HANDLE(&tcp), NULL);
   EQ(uv_fileno(HANDLE(&tcp), &descriptor), UV_EBADF);
 }
@@ -237,7 +241,7 @@ TEST(socket_buffer_sizes_are_read_with_zero_and_set_otherwise) {
     int wanted = 10000 + 1000 * i, size = 0;
     OK(accessors[i](HANDLE(&tcp), &wanted));
     OK(accessors[i](HANDLE(&tcp), &size));
-    EQ(size, 2 * wanted); /* Linux doubles it. */
+    EQ(size, UNIX_OR_WINDOWS(2 * wanted, wanted)); /* Linux doubles it. */
     EQ(accessors[i](HANDLE(&tcp), NULL), UV_EINVAL);
     EQ(accessors[i](NULL, &size), UV_EINVAL);
     EQ(accessors[i](HANDLE(&timer), &size), UV_ENOTSUP);

@@ -4,14 +4,21 @@
 #include <uv/errno.h>
 #include <uv/version.h>
 
-#if UV_VERSION_HEX < 0x013400 || !UV_VERSION_IS_RELEASE || UV__EOF != -4095 || UV__EINVAL != UV__ERR(EINVAL)
+#if UV_VERSION_HEX < 0x013400 || !UV_VERSION_IS_RELEASE || UV__EOF != -4095
 #error "the preprocessor cannot read the version or the error codes"
+#endif
+#if defined(_WIN32) ? UV__EINVAL != -4071 : UV__EINVAL != UV__ERR(EINVAL)
+#error "an error code is not the system's"
 #endif
 static const char suffix[] = UV_VERSION_SUFFIX;
 
+#ifdef _WIN32
+#include <uv/win.h>
+#else
 #include <uv/linux.h>
-#include <uv/threadpool.h>
 #include <uv/unix.h>
+#endif
+#include <uv/threadpool.h>
 
 #include "test.h"
 

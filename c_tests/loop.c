@@ -1,6 +1,5 @@
 /* Making, closing, configuring, embedding and measuring loops. */
 #include <fcntl.h>
-#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -129,6 +128,7 @@ TEST(backend_timeout_follows_the_work_that_waits) {
   step();
 }
 
+#ifndef _WIN32
 /* What a host with a loop of its own does. */
 static void embed_until(const char* word) {
   while (!traced(word)) {
@@ -190,11 +190,12 @@ TEST(embedding_sees_every_kind_of_event) {
   embed_until("bytes async");
   close(peer);
 }
+#endif
 
 TEST(configure_checks_its_option) {
   EQ(uv_loop_configure(test_loop(), (uv_loop_option) 99), UV_ENOSYS);
-  EQ(uv_loop_configure(test_loop(), UV_LOOP_BLOCK_SIGNAL, SIGUSR1), UV_EINVAL);
-  OK(uv_loop_configure(test_loop(), UV_LOOP_USE_IO_URING_SQPOLL));
+  EQ(uv_loop_configure(test_loop(), UV_LOOP_BLOCK_SIGNAL, SIGTERM), UNIX_OR_WINDOWS(UV_EINVAL, UV_ENOSYS));
+  EQ(uv_loop_configure(test_loop(), UV_LOOP_USE_IO_URING_SQPOLL), UNIX_OR_WINDOWS(0, UV_ENOSYS));
 }
 
 #ifdef __linux__

@@ -15,7 +15,7 @@ static void stop_loop(uv_timer_t* due) {
 /* Gives every phase one callback, in the reverse of the order they run in. Returns a descriptor to close. */
 static int fill_every_phase(void) {
   static uv_timer_t closing = {.data = "handle"};
-  static uv_pipe_t pipe;
+  static socket_stream_t stream;
   static uv_write_t write;
   start_timer(&timer, "timer", mark_timer, 0);
   OK(uv_timer_init(test_loop(), &closing));
@@ -25,8 +25,8 @@ static int fill_every_phase(void) {
   OK(uv_async_send(&async));
   start_prepare(&prepare, "prepare", mark_prepare);
   start_idle(&idle, "idle", mark_idle);
-  int peer = open_with_peer(&pipe, 0);
-  OK(write_named(&write, "pending", &pipe, text_buffer("x")));
+  int peer = open_stream_with_peer(&stream);
+  OK(write_named(&write, "pending", &stream, text_buffer("x")));
   return peer;
 }
 
@@ -34,14 +34,14 @@ TEST(one_iteration_ends_with_timers) {
   int peer = fill_every_phase();
   CHECK(uv_run(test_loop(), UV_RUN_ONCE));
   STREQ(trace(), "pending idle prepare poll check handle:closed timer");
-  close(peer);
+  close_socket(peer);
 }
 
 TEST(nowait_has_the_same_phases) {
   int peer = fill_every_phase();
   CHECK(step());
   STREQ(trace(), "pending idle prepare poll check handle:closed timer");
-  close(peer);
+  close_socket(peer);
 }
 
 static void stop_from_check(uv_check_t* handle) {
@@ -54,10 +54,10 @@ TEST(default_mode_begins_with_timers) {
   start_check(&stopper, "", stop_from_check);
   CHECK(uv_run(test_loop(), UV_RUN_DEFAULT));
   STREQ(trace(), "timer pending idle prepare poll check handle:closed");
-  close(peer);
+  close_socket(peer);
 }
 
-static uv_pipe_t written_in_poll;
+static socket_stream_t written_in_poll;
 
 static void write_from_poll(uv_async_t* handle) {
   static uv_write_t write;
@@ -66,13 +66,13 @@ static void write_from_poll(uv_async_t* handle) {
 }
 
 TEST(pending_runs_again_before_check) {
-  int peer = open_with_peer(&written_in_poll, 0);
+  int peer = open_stream_with_peer(&written_in_poll);
   start_check(&check, "check", mark_check);
   start_async(&async, "poll", write_from_poll);
   OK(uv_async_send(&async));
   step();
   STREQ(trace(), "poll pending check");
-  close(peer);
+  close_socket(peer);
 }
 
 TEST(an_empty_loop_returns_at_once) {
@@ -110,14 +110,14 @@ TEST(once_does_not_block_after_an_idle_callback) {
 }
 
 TEST(once_does_not_block_after_a_pending_callback) {
-  static uv_pipe_t pipe;
+  static socket_stream_t stream;
   uv_write_t write;
-  int peer = open_with_peer(&pipe, 0);
+  int peer = open_stream_with_peer(&stream);
   start_timer(&timer, "timer", mark_timer, HOUR_MS);
-  OK(write_named(&write, "pending", &pipe, text_buffer("x")));
+  OK(write_named(&write, "pending", &stream, text_buffer("x")));
   CHECK(uv_run(test_loop(), UV_RUN_ONCE));
   STREQ(trace(), "pending");
-  close(peer);
+  close_socket(peer);
 }
 
 TEST(stop_before_run_cancels_one_run) {

@@ -41,7 +41,8 @@ TEST_DIFFERS(cancelling_twice_changes_nothing, "libuv moves the callback to the 
 TEST_DIFFERS(a_regular_file_can_be_read_as_a_pipe, "libuv aborts") {
   static uv_pipe_t pipe;
   int file = open("file", O_RDWR | O_CREAT, 0600);
-  EQ(pwrite(file, "text", 4, 0), 4);
+  EQ(write(file, "text", 4), 4);
+  OK(lseek(file, 0, SEEK_SET));
   init_pipe(&pipe, "pipe", 0);
   OK(uv_pipe_open(&pipe, file));
   OK(uv_read_start(STREAM(&pipe), lend_buffer, mark_read));
@@ -56,10 +57,10 @@ TEST_DIFFERS(a_closing_handle_cannot_be_started, "libuv starts it") {
   static uv_poll_t poll;
   struct sockaddr_in address = any_loopback_port();
   uv_connect_t connecting;
-  int descriptor = socket(AF_UNIX, SOCK_STREAM, 0);
+  int descriptor = new_socket(AF_INET, SOCK_STREAM);
   OK(uv_idle_init(test_loop(), &idle));
   OK(uv_tcp_init(test_loop(), &tcp));
-  OK(uv_poll_init(test_loop(), &poll, descriptor));
+  OK(uv_poll_init_socket(test_loop(), &poll, descriptor));
   uv_close(HANDLE(&idle), NULL);
   uv_close(HANDLE(&tcp), NULL);
   uv_close(HANDLE(&poll), NULL);
@@ -67,7 +68,7 @@ TEST_DIFFERS(a_closing_handle_cannot_be_started, "libuv starts it") {
   EQ(uv_tcp_open(&tcp, descriptor), UV_EINVAL);
   EQ(uv_tcp_connect(&connecting, &tcp, ADDRESS(&address), mark_connect), UV_EINVAL);
   EQ(uv_poll_start(&poll, UV_READABLE, NULL), UV_EINVAL);
-  close(descriptor);
+  close_socket(descriptor);
 }
 
 static void exit_quietly(int signum) {
@@ -81,10 +82,10 @@ static void stop_a_null_timer(void) {
   exit(1);
 }
 
-static void stop_a_null_timer_in_a_fork(void) {
-  run_forked(stop_a_null_timer);
+static void stop_a_null_timer_in_a_child(void) {
+  run_in_child(stop_a_null_timer);
 }
 
 TEST_DIFFERS(a_null_handle_aborts_with_a_message, "libuv crashes") {
-  CHECK(strstr(stderr_of(stop_a_null_timer_in_a_fork), "is NULL") != NULL);
+  CHECK(strstr(stderr_of(stop_a_null_timer_in_a_child), "is NULL") != NULL);
 }

@@ -1,7 +1,10 @@
 /* Jobs on the thread pool: order, cancelling and threads. */
 #include <pthread.h>
 #include <stdatomic.h>
+
+#ifndef _WIN32
 #include <sys/resource.h>
+#endif
 
 #include "named.h"
 #include "observe.h"
@@ -226,6 +229,15 @@ TEST(racing_cancels_either_run_a_job_or_cancel_it) {
   }
 }
 
+#ifdef _WIN32
+static void measure_stack(uv_work_t* work) {
+  ULONG_PTR low, high;
+  GetCurrentThreadStackLimits(&low, &high);
+  *(size_t*) work->data = high - low;
+}
+
+static void lower_stack_limit(void) {}
+#else
 static void measure_stack(uv_work_t* work) {
   pthread_attr_t attributes;
   OK(pthread_getattr_np(pthread_self(), &attributes));
@@ -233,13 +245,18 @@ static void measure_stack(uv_work_t* work) {
   pthread_attr_destroy(&attributes);
 }
 
-TEST(jobs_get_8_mib_of_stack_whatever_the_limit) {
+static void lower_stack_limit(void) {
   struct rlimit limit;
-  size_t size = 0;
-  uv_work_t work = {.data = &size};
   OK(getrlimit(RLIMIT_STACK, &limit));
   limit.rlim_cur = 1 << 20;
   OK(setrlimit(RLIMIT_STACK, &limit));
+}
+#endif
+
+TEST(jobs_get_8_mib_of_stack_whatever_the_limit) {
+  size_t size = 0;
+  uv_work_t work = {.data = &size};
+  lower_stack_limit();
   OK(uv_queue_work(test_loop(), &work, measure_stack, NULL));
   run_loop();
   CHECK(size >= (8 << 20) - 65536);

@@ -1,12 +1,12 @@
-/* The end of the pool: exit() and uv_library_shutdown(). */
-#include <sys/stat.h>
-
+/* The end of the pool: exit() and uv_library_shutdown(). On Windows, exit() ends the workers at once. */
+#include "files.h"
 #include "named.h"
 #include "observe.h"
 
 static uv_work_t jobs[256];
 static uv_sem_t started;
 
+#ifndef _WIN32
 static void finish_slowly(uv_work_t* work) {
   (void) work;
   uv_sem_post(&started);
@@ -21,9 +21,10 @@ static void exit_during_a_job(void) {
 }
 
 TEST(exit_waits_for_running_jobs) {
-  run_forked(exit_during_a_job);
+  run_in_child(exit_during_a_job);
   OK(access("finished", F_OK));
 }
+#endif
 
 static void exit_from_callback(uv_work_t* work, int status) {
   (void) work;
@@ -37,7 +38,7 @@ static void run_until_exit(void) {
 }
 
 TEST(exit_works_in_a_callback) {
-  run_forked(run_until_exit);
+  run_in_child(run_until_exit);
 }
 
 static void exit_from_job(uv_work_t* work) {
@@ -52,7 +53,7 @@ static void run_until_a_job_exits(void) {
 }
 
 TEST_DIFFERS(exit_works_in_a_job, "libuv aborts") {
-  run_forked(run_until_a_job_exits);
+  run_in_child(run_until_a_job_exits);
 }
 
 TEST(library_shutdown_ends_the_threads) {
@@ -69,18 +70,20 @@ static void leave_a_file(uv_work_t* work) {
   OK(mkdir(name, 0700));
 }
 
+#ifndef _WIN32
 static void exit_with_a_full_queue(void) {
   for (size_t i = 0; i < COUNT(jobs); i++) OK(uv_queue_work(test_loop(), &jobs[i], leave_a_file, NULL));
 }
 
 TEST(exit_waits_for_queued_jobs) {
-  run_forked(exit_with_a_full_queue);
+  run_in_child(exit_with_a_full_queue);
   for (size_t i = 0; i < COUNT(jobs); i++) {
     char name[16];
     snprintf(name, sizeof(name), "%zu", i);
     OK(access(name, F_OK));
   }
 }
+#endif
 
 static void nap(uv_work_t* work) {
   (void) work;
@@ -107,7 +110,7 @@ static void exit_beside_a_busy_loop(void) {
 }
 
 TEST(exit_does_not_wait_for_later_jobs) {
-  run_forked(exit_beside_a_busy_loop);
+  run_in_child(exit_beside_a_busy_loop);
 }
 
 static void shut_the_library_down(uv_work_t* work) {
@@ -128,7 +131,7 @@ static int ends[2];
 
 static void start_blocked_read(uv_fs_t* req) {
   static char byte;
-  OK(uv_fs_read(test_loop(), req, ends[0], &(uv_buf_t){&byte, 1}, 1, -1, uv_fs_req_cleanup));
+  OK(uv_fs_read(test_loop(), req, ends[0], &(uv_buf_t){.base = &byte, .len = 1}, 1, -1, uv_fs_req_cleanup));
 }
 
 static void exit_with_more_reads_than_threads(void) {
@@ -138,9 +141,10 @@ static void exit_with_more_reads_than_threads(void) {
 }
 
 TEST_DIFFERS(exit_gives_up_blocked_reads, "libuv waits for them") {
-  run_forked(exit_with_more_reads_than_threads);
+  run_in_child(exit_with_more_reads_than_threads);
 }
 
+#ifndef _WIN32
 static void exit_during_a_read_and_a_job(void) {
   static uv_fs_t read;
   OK(pipe(ends));
@@ -149,9 +153,10 @@ static void exit_during_a_read_and_a_job(void) {
 }
 
 TEST_DIFFERS(exit_still_waits_for_a_job_beside_a_blocked_read, "libuv waits for the read too") {
-  run_forked(exit_during_a_read_and_a_job);
+  run_in_child(exit_during_a_read_and_a_job);
   OK(access("finished", F_OK));
 }
+#endif
 
 static void feed_the_read_late(void* unused) {
   (void) unused;

@@ -5,8 +5,6 @@
 #include "named.h"
 #include "observe.h"
 
-static const char* setting;
-static int expected_threads;
 static atomic_int running;
 static uv_sem_t released;
 
@@ -19,7 +17,7 @@ static void occupy(uv_work_t* work) {
 static void count_busy_threads(void) {
   static uv_work_t jobs[1100];
   int terminal = dup(STDERR_FILENO), log = creat("stderr", 0600);
-  OK(setting ? setenv("UV_THREADPOOL_SIZE", setting, 1) : unsetenv("UV_THREADPOOL_SIZE"));
+  int expected_threads = atoi(getenv("EXPECTED_THREADS"));
   OK(uv_sem_init(&released, 0));
   dup2(log, STDERR_FILENO);
   for (size_t i = 0; i < COUNT(jobs); i++) OK(uv_queue_work(test_loop(), &jobs[i], occupy, NULL));
@@ -35,9 +33,11 @@ static void count_busy_threads(void) {
 /* Checks the size that `value` gives the pool. Returns what was printed on stderr. */
 static const char* expect_threads(const char* value, int threads) {
   static char printed[512];
-  setting = value;
-  expected_threads = threads;
-  run_forked(count_busy_threads);
+  char number[16];
+  snprintf(number, sizeof(number), "%d", threads);
+  OK(setenv("EXPECTED_THREADS", number, 1));
+  OK(value ? setenv("UV_THREADPOOL_SIZE", value, 1) : unsetenv("UV_THREADPOOL_SIZE"));
+  run_in_child(count_busy_threads);
   int log = open("stderr", O_RDONLY);
   ssize_t size = read(log, printed, sizeof(printed) - 1);
   CHECK(size >= 0);
@@ -83,6 +83,7 @@ TEST_DIFFERS(any_other_size_gets_one_line_and_the_default, "libuv silently takes
   CHECK(strstr(expect_threads("many", 4), "many") != NULL);
 }
 
+#ifndef _WIN32
 HELPER(just_loaded) {
   EQ(thread_count(), 1);
   EQ(descriptor_count(), atoi(test_argv[3]));
@@ -98,6 +99,7 @@ static void start_afresh(void) {
 TEST(loading_starts_no_thread_and_opens_nothing) {
   run_forked(start_afresh);
 }
+#endif
 
 TEST(a_loop_without_jobs_starts_no_thread) {
   static uv_timer_t timer;
@@ -108,10 +110,17 @@ TEST(a_loop_without_jobs_starts_no_thread) {
 
 /* The processor time, in microseconds, that all threads but this one have used. */
 static int64_t time_used_by_others(void) {
+#ifdef _WIN32
+  uv_rusage_t own, all;
+  OK(uv_getrusage_thread(&own));
+  OK(uv_getrusage(&all));
+  return (all.ru_utime.tv_sec - own.ru_utime.tv_sec) * INT64_C(1000000) + all.ru_utime.tv_usec - own.ru_utime.tv_usec;
+#else
   struct timespec own, all;
   OK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own));
   OK(clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &all));
   return (all.tv_sec - own.tv_sec) * 1000000 + (all.tv_nsec - own.tv_nsec) / 1000;
+#endif
 }
 
 TEST(an_idle_process_sleeps) {

@@ -1,5 +1,6 @@
 /* The part of test.c that gives each test a process and a directory of its own, on Windows.
- * There is no fork(), so the program starts itself again as `PROGRAM --isolated NAME`. */
+ * There is no fork(), so the program starts itself again as `PROGRAM --isolated NAME`, and for
+ * run_in_child() as `PROGRAM --call OFFSET`, with the offset of a function in the program. */
 #include <wchar.h>
 
 #define PATH_SEPARATOR '\\'
@@ -27,16 +28,47 @@ void test_alarm(unsigned seconds) {
   CHECK(seconds ? SetWaitableTimer(timer, &from_now, 0, NULL, NULL, FALSE) : CancelWaitableTimer(timer));
 }
 
-/* Does not return in the process of a test. */
+/* Does not return in a process that this file started. */
 static void set_up_process(void) {
   WSADATA winsock;
   /* A crash must end the process, not wait for someone to close a dialog. */
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
-  if (test_argc != 3 || strcmp(test_argv[1], "--isolated") != 0) return;
+  if (test_argc != 3) return;
+  int is_test = strcmp(test_argv[1], "--isolated") == 0;
+  if (!is_test && strcmp(test_argv[1], "--call") != 0) return;
   OK(WSAStartup(MAKEWORD(2, 2), &winsock));
   OK(_set_fmode(_O_BINARY));
-  run_body(test_argv[2]);
+  alarm(TEST_WATCHDOG_SECONDS);
+  if (is_test)
+    run_body(test_argv[2]);
+  else
+    ((void (*)(void))((uintptr_t) GetModuleHandleA(NULL) + strtoull(test_argv[2], NULL, 10)))();
   exit(0);
+}
+
+/* Runs this program with two arguments, and returns its exit status. */
+static DWORD run_again(const char* option, const char* value, const char* directory) {
+  STARTUPINFOA startup = {.cb = sizeof(startup),
+                          .dwFlags = STARTF_USESTDHANDLES,
+                          .hStdInput = GetStdHandle(STD_INPUT_HANDLE),
+                          .hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE),
+                          .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
+  char command[2 * MAX_PATH];
+  PROCESS_INFORMATION child;
+  DWORD status;
+  snprintf(command, sizeof(command), "\"%s\" %s %s", test_program(), option, value);
+  fflush(stdout);
+  CHECK(CreateProcessA(test_program(), command, NULL, NULL, TRUE, 0, NULL, directory, &startup, &child));
+  EQ(WaitForSingleObject(child.hProcess, INFINITE), WAIT_OBJECT_0);
+  CHECK(GetExitCodeProcess(child.hProcess, &status));
+  CHECK(CloseHandle(child.hThread) && CloseHandle(child.hProcess));
+  return status;
+}
+
+void run_in_child(void (*body)(void)) {
+  char offset[32];
+  snprintf(offset, sizeof(offset), "%zu", (uintptr_t) body - (uintptr_t) GetModuleHandleA(NULL));
+  OK(run_again("--call", offset, NULL));
 }
 
 /* `path` has room for LONGEST_PATH characters. Links are removed, not followed. */
@@ -62,22 +94,14 @@ static void remove_tree(wchar_t* path) {
 static int run_isolated(const char* name, const char** ending) {
   static char exception[32];
   static wchar_t long_scratch[LONGEST_PATH];
-  char temporary[MAX_PATH], scratch[2 * MAX_PATH], command[2 * MAX_PATH];
-  STARTUPINFOA startup = {.cb = sizeof(startup)};
-  PROCESS_INFORMATION child;
-  DWORD status;
+  char temporary[MAX_PATH], scratch[2 * MAX_PATH];
   CHECK(GetTempPathA(sizeof(temporary), temporary));
   for (int attempt = 0;; attempt++) {
     snprintf(scratch, sizeof(scratch), "%sgyre-test-%lu-%d", temporary, GetCurrentProcessId(), attempt);
     if (CreateDirectoryA(scratch, NULL)) break;
     EQ(GetLastError(), ERROR_ALREADY_EXISTS);
   }
-  snprintf(command, sizeof(command), "\"%s\" --isolated %s", test_program(), name);
-  fflush(stdout);
-  CHECK(CreateProcessA(test_program(), command, NULL, NULL, TRUE, 0, NULL, scratch, &startup, &child));
-  EQ(WaitForSingleObject(child.hProcess, INFINITE), WAIT_OBJECT_0);
-  CHECK(GetExitCodeProcess(child.hProcess, &status));
-  CHECK(CloseHandle(child.hThread) && CloseHandle(child.hProcess));
+  DWORD status = run_again("--isolated", name, scratch);
   swprintf(long_scratch, LONGEST_PATH, L"\\\\?\\%hs", scratch);
   remove_tree(long_scratch);
   snprintf(exception, sizeof(exception), "exception %#lx", status);

@@ -2,6 +2,7 @@
 #ifndef MINGW_H
 #define MINGW_H
 
+#include <io.h>
 #include <stdlib.h>
 #include <uv.h>
 
@@ -17,6 +18,8 @@
 /* Ends the process after that long. Zero cancels. */
 void test_alarm(unsigned seconds);
 #define alarm test_alarm
+
+#define pipe(ends) _pipe(ends, 65536, _O_BINARY)
 
 static inline int rand_r(unsigned* seed) {
   *seed = *seed * 1664525 + 1013904223;

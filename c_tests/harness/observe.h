@@ -95,7 +95,12 @@ static inline int descriptor_count(void) {
 #include "observe_windows.h"
 #endif
 
-#ifndef _WIN32
+/* run_in_child() is for a `body` that needs nothing of its parent's memory, and so works on Windows too. */
+#ifdef _WIN32
+void run_in_child(void (*body)(void));
+#else
+#define run_in_child run_forked
+
 /* Runs `body` in a fork, which must reach its end or exit with 0. */
 static inline void run_forked(void (*body)(void)) {
   int status;

@@ -15,7 +15,8 @@ static inline int thread_count(void) {
   for (int found = Thread32First(threads, &thread); found; found = Thread32Next(threads, &thread))
     count += thread.th32OwnerProcessID == GetCurrentProcessId();
   CHECK(CloseHandle(threads));
-  return count;
+  int watchdog = 1;
+  return count - watchdog;
 }
 
 /* What NtQuerySystemInformation() gives for SystemExtendedHandleInformation. */

@@ -6,7 +6,8 @@ EXE := .exe
 SYSTEM_LIBS := -lws2_32 -luserenv -lntdll -ldbghelp
 SYSTEM_MAKEFILES := tools/make/systems/windows-programs.mk
 
-C_TEST_SOURCES := $(call tests_not_in,c_tests/unix-only.tsv) $(sort $(wildcard c_tests/windows/*.c))
+# gyre_pool.c can count threads on Windows, though not on macOS or FreeBSD.
+C_TEST_SOURCES := $(call tests_not_in,c_tests/unix-only.tsv) c_tests/gyre_pool.c $(sort $(wildcard c_tests/windows/*.c))
 LINK_GYRE := -DUSING_UV_SHARED $(BUILD)/lib/libuv.dll.a
 TEST_LIBS := -liphlpapi -l:libwinpthread.a
 
