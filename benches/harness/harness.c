@@ -1,17 +1,15 @@
 #include "harness.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "latency.h"
+#include "system.h"
 
 enum { DEFAULT_MS = 600, WATCHDOG_S = 60, PATTERN_PERIOD = 65521, MAX_CASES = 64, MAX_SETTING = 1000000 };
 
 struct sample {
-  uint64_t wall, user, sys; /* Nanoseconds. */
+  uint64_t wall, cpu; /* Nanoseconds. */
 };
 
 static struct {
@@ -41,14 +39,9 @@ uint64_t bench_clock_ns(clockid_t clock) {
   return t.tv_sec * UINT64_C(1000000000) + t.tv_nsec;
 }
 
-static uint64_t timeval_ns(struct timeval t) {
-  return t.tv_sec * UINT64_C(1000000000) + t.tv_usec * UINT64_C(1000);
-}
-
 static struct sample take_sample(void) {
-  struct rusage r;
-  OK(getrusage(RUSAGE_SELF, &r));
-  return (struct sample){bench_clock_ns(CLOCK_MONOTONIC), timeval_ns(r.ru_utime), timeval_ns(r.ru_stime)};
+  uint64_t cpu = cpu_time_ns();
+  return (struct sample){bench_clock_ns(CLOCK_MONOTONIC), cpu};
 }
 
 void bench_start(void) {
@@ -98,38 +91,19 @@ static uint64_t setting(const char* name, long least, long usual) {
   exit(2);
 }
 
-/* getrusage() would include the peak of the process that started this one. */
-static uint64_t peak_resident_bytes(void) {
-  FILE* status = fopen("/proc/self/status", "r");
-  char line[256];
-  uint64_t kib;
-
-  CHECK(status != NULL);
-  do {
-    CHECK(fgets(line, sizeof(line), status) != NULL);
-  } while (sscanf(line, "VmHWM: %" SCNu64, &kib) != 1);
-  OK(fclose(status));
-  return kib * 1024;
-}
-
 static void prepare_process(void) {
-  struct rlimit files;
-
   period_ms = setting("BENCH_MS", 1, DEFAULT_MS);
   scale = setting("BENCH_SCALE", 1, 1);
   latency_wanted = setting("BENCH_LATENCY", 0, 0);
   for (size_t i = 0; i < sizeof(pattern); i++)
     pattern[i] = i < PATTERN_PERIOD ? (char) random_below(256) : pattern[i - PATTERN_PERIOD];
 
-  OK(getrlimit(RLIMIT_NOFILE, &files));
-  files.rlim_cur = files.rlim_max;
-  OK(setrlimit(RLIMIT_NOFILE, &files));
-  signal(SIGPIPE, SIG_IGN);
-  alarm(WATCHDOG_S + period_ms / 1000); /* A lost callback fails, not hangs. */
+  lift_limits();
+  start_watchdog(WATCHDOG_S + period_ms / 1000); /* A lost callback fails, not hangs. */
 }
 
 static void report(uint64_t memory_bytes) {
-  double cpu = (last.user - first.user) + (last.sys - first.sys);
+  double cpu = last.cpu - first.cpu;
 
   CHECK(total_ops > 0);
   printf("{\"ops\": %" PRIu64 ", \"seconds\": %.6f, \"cpu_seconds\": %.6f, \"memory_bytes\": %" PRIu64

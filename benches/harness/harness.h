@@ -17,6 +17,10 @@
 #include <string.h>
 #include <time.h>
 
+#ifdef _WIN32
+#include <pthread.h> /* Where mingw has clock_gettime(). */
+#endif
+
 /* Always on: a library that gives wrong answers must not get a score. */
 #define CHECK(cond) ((cond) ? (void) 0 : bench_fail(__FILE__, __LINE__, #cond))
 #define OK(call) CHECK((call) == 0)

@@ -1,8 +1,10 @@
 /* The thread pool and cross-thread wake-ups. */
 #include "bench.h"
 
+#ifdef __linux__
 #include <sys/timerfd.h>
 #include <unistd.h>
+#endif
 
 static _Thread_local int on_loop_thread;
 
@@ -82,6 +84,7 @@ BENCH(work_cpu) {
   run_jobs(64, ROUNDS_FOR_20_US);
 }
 
+#ifdef __linux__
 /* work_paced: one job per millisecond, too seldom for spinning to pay. The kernel sets the pace, so
  * that it is the same on every library; a tick that finds the last job unfinished is lost. */
 
@@ -111,6 +114,7 @@ BENCH(work_paced) {
   CHECK(completed == queued);
   OK(close(pace_fd));
 }
+#endif
 
 /* async_sparse: one op signals one of 10000 handles and gets its callback. */
 

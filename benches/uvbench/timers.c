@@ -122,6 +122,7 @@ BENCH(timer_fire) {
   destroy_timers();
 }
 
+#ifndef _WIN32
 /* loop_idle: one op is a loop iteration. Now and then the idle callback makes
  * a pipe readable, which the same iteration must notice. */
 
@@ -169,3 +170,4 @@ BENCH(loop_idle) {
   OK(close(pipe_fds[0]));
   OK(close(pipe_fds[1]));
 }
+#endif

@@ -44,7 +44,8 @@ test-windows:
 # One program, built with our header, runs beside each DLL in turn.
 $(BUILD)/bench/uvbench.exe: $(addprefix benches/uvbench/,bench.h main.c tcp.c threads.c timers.c) \
   $(wildcard benches/harness/*) $(HEADERS) $(WINDOWS_CC) | $(BUILD)/bench
-	$(WINDOWS_CC) -O2 $(WARNINGS) -Iinclude $(filter %.c,$^) -o $@ $(BUILD)/$(WINDOWS)/lib/libuv.dll.a -lws2_32
+	$(WINDOWS_CC) -O2 $(WARNINGS) -Iinclude $(filter %.c,$^) -o $@ \
+	  $(BUILD)/$(WINDOWS)/lib/libuv.dll.a -l:libwinpthread.a -lws2_32
 
 bench-windows: $(WINDOWS_CC) $(WINE)/ready
 	$(if $(LIBUV_DLL),,$(error set LIBUV_DLL to the path of libuv's own uv.dll))
