@@ -4,6 +4,9 @@
 //! `platform` is the exception: its system calls lie below the engine, and its handles above.
 //! `docs/architecture.md` has the map and the invariants.
 
+// For this target, clippy asks for `const` even where it is written.
+#![cfg_attr(all(windows, target_env = "gnu"), allow(clippy::missing_const_for_thread_local))]
+
 mod ffi;
 
 #[forbid(unsafe_code)]

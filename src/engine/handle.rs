@@ -179,6 +179,7 @@ impl Handle {
     }
 
     /// Only these kinds can be accepted, passed over an IPC pipe, or given a buffer size.
+    #[cfg_attr(windows, allow(dead_code))]
     pub fn can_be_socket(&self) -> bool {
         matches!(self.kind, HandleType::UV_TCP | HandleType::UV_NAMED_PIPE | HandleType::UV_UDP)
     }

@@ -102,6 +102,7 @@ impl Ptr<Loop> {
 
     /// Whether a job that copies `bytes` may be done here and now. It must not pass an earlier job, which
     /// could write or close its file, and it counts against this iteration's budget.
+    #[cfg_attr(windows, allow(dead_code))]
     pub fn may_run_inline(self, kind: JobKind, bytes: usize) -> bool {
         let jobs = &self.resources().jobs;
         let work = jobs.inline_work.load(Relaxed) + bytes;
@@ -115,6 +116,7 @@ impl Ptr<Loop> {
     }
 
     /// For a request whose work is done already: `finish` follows in the poll phase.
+    #[cfg_attr(windows, allow(dead_code))]
     pub fn submit_finished<T: PoolRequest>(self, request: Ptr<T>) {
         let job = self.prepare_job(request);
         self.resources().jobs.begin(&self.outstanding(), job);

@@ -83,6 +83,7 @@ impl Stream {
     }
 
     /// The stream that `handle` is, if it is one.
+    #[cfg_attr(windows, allow(dead_code))]
     pub fn of(handle: Ptr<Handle>) -> Option<Ptr<Self>> {
         <Self as Embeds<Handle>>::may_own(&handle).then(|| handle.owner())
     }

@@ -139,6 +139,7 @@ impl Ptr<Stream> {
     }
 
     /// Whether any write has yet to get its callback.
+    #[cfg_attr(windows, allow(dead_code))]
     pub fn has_writes(self) -> bool {
         !self.queued.is_empty() || !self.finished.is_empty()
     }

@@ -32,6 +32,7 @@ impl<T: Copy> ProcessLock<T> {
     }
 
     /// Gives up if the lock is held, and so works in a signal handler.
+    #[cfg_attr(windows, allow(dead_code))]
     pub fn try_with<R>(&self, action: impl FnOnce(&mut T) -> R) -> Option<R> {
         self.acquire().then(|| self.run_and_release(action))
     }

@@ -150,6 +150,7 @@ impl Ptr<FsRequest> {
     }
 
     /// For a request that needs no worker after all. Its callback comes from the poll phase, like any other.
+    #[cfg_attr(windows, allow(dead_code))]
     pub fn finish_with(self, event_loop: Ptr<Loop>, result: Result<usize>) {
         self.set_result(result);
         event_loop.submit_finished(self);
