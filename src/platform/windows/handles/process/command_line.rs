@@ -71,8 +71,13 @@ fn needs_quotes(argument: &[u16]) -> bool {
 fn quoted_name(name: &[u16]) -> Vec<u16> {
     let name: Vec<u16> = name.iter().copied().filter(|&unit| unit != QUOTE).collect();
     // Any control character ends a name.
-    let is_plain = !name.is_empty() && name.iter().all(|&unit| unit > SPACE);
-    if is_plain { name } else { [&[QUOTE], &name[..], &[QUOTE]].concat() }
+    if !name.is_empty() && name.iter().all(|&unit| unit > SPACE) {
+        return name;
+    }
+    // Some parsers, such as Wine's, do read escapes here. So backslashes at the end are still doubled.
+    let mut line = Vec::new();
+    push_in_quotes(&mut line, &name, BACKSLASH);
+    line
 }
 
 /// Puts `escape` before each quote in `text`. Backslashes are special only before a quote, where they are doubled.
