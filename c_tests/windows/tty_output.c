@@ -49,7 +49,8 @@ TEST(only_the_console_is_a_terminal) {
   int file = _open("file", O_CREAT | O_RDWR, 0600), nul = _open("NUL", O_RDWR);
   OK(uv_pipe(ends, 0, 0));
   int fds[] = {file, nul, ends[0], ends[1], -1, 99};
-  uv_handle_type types[] = {UV_FILE, UV_FILE, UV_NAMED_PIPE, UV_NAMED_PIPE, UV_UNKNOWN_HANDLE, UV_UNKNOWN_HANDLE};
+  uv_handle_type types[] = {UV_FILE, UV_FILE, UV_NAMED_PIPE, UV_NAMED_PIPE,
+                            UV_UNKNOWN_HANDLE, UV_UNKNOWN_HANDLE};
   for (size_t i = 0; i < COUNT(fds); i++) {
     EQ(uv_guess_handle(fds[i]), types[i]);
     EQ(uv_tty_init(test_loop(), &tty, fds[i], 0), UV_EBADF);
@@ -156,7 +157,8 @@ TEST(colours_become_attributes) {
   EQ(attributes_after(ESC "[31;44m"), FOREGROUND_RED | BACKGROUND_BLUE);
   EQ(attributes_after(ESC "[7;32m"), COMMON_LVB_REVERSE_VIDEO | BACKGROUND_GREEN | FOREGROUND_BLUE);
   EQ(attributes_after(ESC "[27;1m"), FOREGROUND_INTENSITY | FOREGROUND_GREEN | BACKGROUND_BLUE);
-  EQ(attributes_after(ESC "[94;101m"), FOREGROUND_INTENSITY | FOREGROUND_BLUE | BACKGROUND_INTENSITY | BACKGROUND_RED);
+  EQ(attributes_after(ESC "[94;101m"),
+     FOREGROUND_INTENSITY | FOREGROUND_BLUE | BACKGROUND_INTENSITY | BACKGROUND_RED);
   open_tty(&other, "CONOUT$");
   EQ(attributes_after(ESC "[39;49m"), plain);
 }
