@@ -47,6 +47,13 @@ TEST(directory_reports_its_entries) {
   expect("<moved:r>");
 }
 
+TEST(names_of_every_length_arrive_whole_in_one_batch) {
+  const char* names[] = {"a", "bb", "ccc", "d", "eeeee", "ffff"};
+  watch(&watcher, record, ".", 0);
+  for (size_t i = 0; i < COUNT(names); i++) create_file(names[i]);
+  expect("<a:r><bb:r><ccc:r><d:r><eeeee:r><ffff:r>");
+}
+
 TEST(file_reports_only_itself_whatever_the_case) {
   create_file("File");
   watch(&watcher, record, "./fILE", 0);

@@ -54,7 +54,7 @@ pub struct Changes {
     path: WidePath,
     only_file: Option<FileNames>,
     is_recursive: bool,
-    /// The records in it are aligned to 32 bits.
+    /// Windows wants it aligned to 32 bits.
     buffer: Box<[Cell<u32>]>,
 }
 
@@ -99,17 +99,17 @@ impl Changes {
 
     /// What a read of `len` bytes has brought about the watched path.
     pub fn collect(&self, len: usize) -> Vec<Change> {
-        let words: Vec<u32> =
-            self.buffer.iter().take(len.div_ceil(size_of::<u32>())).map(Cell::get).collect();
-        let (mut rest, mut changes) = (&words[..], Vec::new());
-        // Each is a `FILE_NOTIFY_INFORMATION`.
-        while let [next, action, name_size, ref name @ ..] = *rest {
-            let units = name.iter().flat_map(|&pair| [pair as u16, (pair >> 16) as u16]);
-            let name: Vec<u16> = units.take(name_size as usize / size_of::<u16>()).collect();
-            let is_rename = action != FILE_ACTION_MODIFIED;
-            changes
-                .extend(self.name_to_report(wide::until_nul(&name)).map(|name| Change { name, is_rename }));
-            rest = rest.get(next as usize / size_of::<u32>()..).filter(|_| next >= 4).unwrap_or_default();
+        let pairs = self.buffer.iter().flat_map(|pair| [pair.get() as u16, (pair.get() >> 16) as u16]);
+        let units: Vec<u16> = pairs.take(len / size_of::<u16>()).collect();
+        let (mut rest, mut changes) = (&units[..], Vec::new());
+        // Each is a `FILE_NOTIFY_INFORMATION`: three numbers of 32 bits, whose upper halves are zero in a buffer
+        // this small, and a name. Wine aligns them only to 16 bits.
+        while let [next, _, action, _, name_size, _, ref name @ ..] = *rest {
+            let [next, name_len] = [next, name_size].map(|bytes| usize::from(bytes) / size_of::<u16>());
+            let (name, is_rename) =
+                (&name[..name_len.min(name.len())], u32::from(action) != FILE_ACTION_MODIFIED);
+            changes.extend(self.name_to_report(wide::until_nul(name)).map(|name| Change { name, is_rename }));
+            rest = rest.get(next..).filter(|_| next > 0).unwrap_or_default();
         }
         changes
     }
