@@ -48,8 +48,9 @@ pub struct Port(OwnedHandle);
 
 impl Port {
     pub fn new() -> Outcome<Self> {
+        // The last argument limits how many threads may be running. A thread that has handed its loop on would count.
         // SAFETY: it takes no pointer.
-        let port = unsafe { CreateIoCompletionPort(INVALID_HANDLE_VALUE, null_mut(), 0, 1) };
+        let port = unsafe { CreateIoCompletionPort(INVALID_HANDLE_VALUE, null_mut(), 0, u32::MAX) };
         // SAFETY: the handle is new.
         check((!port.is_null()).into()).map(|()| Self(unsafe { OwnedHandle::from_raw_handle(port) }))
     }
