@@ -51,7 +51,7 @@ pub enum Target<'a> {
 
 pub fn open(path: &CStr, flags: c_int, mode: c_int) -> Result<uv_file> {
     let has = |flag| flags & flag != 0;
-    if [O_SEQUENTIAL | O_RANDOM, O_DSYNC | O_SYNC].iter().any(|&rivals| flags & rivals == rivals) {
+    if has(O_SEQUENTIAL) && has(O_RANDOM) || has(O_DSYNC) && has(O_SYNC) {
         return Err(Error::EINVAL.into());
     }
     let (path, access) = (WidePath::new(path)?, access_for(flags)?);
