@@ -55,13 +55,10 @@ test-sanitized-program: $(BUILD)/tests/sanitized_threads
 	@TSAN_OPTIONS=atexit_sleep_ms=0 setarch -R $<
 
 # qemu answers /proc/self/exe with the path that it was given, so that must be absolute.
-test-aarch64: libuv | $(CONDA_RUST)/bin/rustc
+test-aarch64: | $(CONDA_RUST)/bin/rustc
 	@tools/apt-install gcc-$(CROSS) g++-$(CROSS) libc6-dev-arm64-cross qemu-user
-	@mkdir -p $(BUILD)/aarch64
-	CC=$(CROSS)-gcc RUNNER="$(EMULATOR)" \
-	  c_tests/abi/measure c_tests/abi/uv-x86_64.tsv $(LIBUV)/include/uv.h >$(BUILD)/aarch64/uv.tsv
 	+@$(MAKE_WITH_CONDA_RUST) test-abi test-c BUILD=$(abspath $(BUILD))/aarch64 PROFILE=dev \
-	  TARGET=$(CROSS_TARGET) UV_ABI=$(BUILD)/aarch64/uv.tsv \
+	  TARGET=$(CROSS_TARGET) \
 	  CC=$(CROSS)-gcc CXX=$(CROSS)-g++ NM=$(CROSS)-nm OBJCOPY=$(CROSS)-objcopy \
 	  RUNNER="c_tests/modes/run qemu $(EMULATOR)"
 
