@@ -39,7 +39,9 @@ TEST(readiness_is_reported_until_it_ends) {
   step();
   expect_bytes(ends[0], "x");
   step();
-  STREQ(trace(), "r r");
+  /* On Windows, the wait that followed the last callback has seen the byte too. */
+  step();
+  STREQ(trace(), UNIX_OR_WINDOWS("r r", "r r r"));
   close_watched();
 }
 
@@ -96,6 +98,7 @@ TEST(a_hang_up_counts_as_readable) {
   OK(uv_poll_stop(&watcher));
   close(ends[0]);
 }
+#endif
 
 #ifdef __linux__
 /* kqueue reports a broken pipe as writable. */
@@ -174,6 +177,11 @@ TEST(a_stopped_descriptor_may_be_closed_while_a_copy_lives) {
   int copy = copy_socket(ends[0]);
   OK(uv_poll_stop(&watcher));
   close_socket(ends[0]);
+#ifdef _WIN32
+  /* The end of the cancelled wait wakes the loop. */
+  uv_close(HANDLE(&watcher), NULL);
+  run_loop();
+#endif
   start_timer(&timer, "timer", mark_timer, 10);
   OK(uv_run(test_loop(), UV_RUN_ONCE));
   STREQ(trace(), "w timer");

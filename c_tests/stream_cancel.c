@@ -45,7 +45,7 @@ TEST(a_finished_write_counts_all_its_bytes_and_keeps_its_result) {
 
 TEST(a_half_sent_write_counts_exactly_what_the_peer_gets) {
   int peer = open_stream_with_peer(&stream);
-  start_write(0, "flood", &stream, flood_buffer());
+  write_flood(&writes[0], "flood", &stream, note_written);
   OK(cancel(0));
   OK(cancel(0));
   STREQ(trace(), "");
@@ -59,7 +59,7 @@ TEST(a_half_sent_write_counts_exactly_what_the_peer_gets) {
 
 TEST(the_writes_behind_a_cancelled_one_go_on) {
   int peer = open_stream_with_peer(&stream);
-  start_write(0, "flood", &stream, flood_buffer());
+  write_flood(&writes[0], "flood", &stream, note_written);
   start_write(1, "dropped", &stream, text_buffer("dropped"));
   start_write(2, "kept", &stream, text_buffer("kept"));
   OK(cancel(1));
@@ -77,7 +77,7 @@ TEST(the_writes_behind_a_cancelled_one_go_on) {
 TEST(a_shutdown_follows_once_the_last_write_is_cancelled) {
   uv_shutdown_t shutdown = {.data = "shutdown"};
   int peer = open_stream_with_peer(&stream);
-  start_write(0, "flood", &stream, flood_buffer());
+  write_flood(&writes[0], "flood", &stream, note_written);
   OK(uv_shutdown(&shutdown, STREAM(&stream), mark_shutdown));
   OK(cancel(0));
   run_loop();
@@ -87,7 +87,7 @@ TEST(a_shutdown_follows_once_the_last_write_is_cancelled) {
 
 TEST(cancelling_after_a_close_leaves_one_callback) {
   int peer = open_stream_with_peer(&stream);
-  start_write(0, "flood", &stream, flood_buffer());
+  write_flood(&writes[0], "flood", &stream, note_written);
   uv_close(HANDLE(&stream), mark_closed);
   EQ(cancel(0), UV_EBUSY);
   run_loop();
@@ -99,12 +99,18 @@ TEST(cancelling_after_a_close_leaves_one_callback) {
 TEST(a_failed_write_counts_what_went_out) {
   int peer = open_stream_with_peer(&stream);
   ignore_sigpipe();
-  start_write(0, "flood", &stream, flood_buffer());
+  write_flood(&writes[0], "flood", &stream, note_written);
   size_t arrived = drain_flood(peer);
   close_socket(peer);
   run_loop();
+#ifdef _WIN32
+  /* TCP takes more before it hears that the peer has gone. */
+  CHECK(traced("flood:ECONNRESET") || traced("flood:ECONNABORTED"));
+  CHECK(written[0] >= arrived && written[0] < FLOOD_SIZE);
+#else
   STREQ(trace(), "flood:EPIPE");
   EQ(written[0], arrived);
+#endif
 }
 
 TEST(a_write_can_be_cancelled_while_connecting) {

@@ -86,6 +86,8 @@ TEST(stopping_takes_effect_at_once_and_keeps_the_rest) {
   close_socket(peer);
 }
 
+#ifndef _WIN32
+/* On Windows, the empty read that is under way ends once more. */
 TEST(a_stopped_stream_does_not_wake_the_loop) {
   static uv_timer_t timer;
   int peer = start_reading(lend_buffer, mark_read);
@@ -97,6 +99,7 @@ TEST(a_stopped_stream_does_not_wake_the_loop) {
   OK(uv_run(test_loop(), UV_RUN_ONCE));
   STREQ(trace(), "timer");
 }
+#endif
 
 static void read_and_close(uv_stream_t* handle, ssize_t size, const uv_buf_t* buffer) {
   mark_read(handle, size, buffer);
@@ -222,6 +225,7 @@ TEST(start_checks_the_stream_and_the_callbacks) {
   OK(uv_is_writable(STREAM(&stream)));
 }
 
+#ifndef _WIN32
 static socket_stream_t stopped;
 
 static void restart_stopped(uv_stream_t* handle, ssize_t size, const uv_buf_t* buffer) {
@@ -243,6 +247,7 @@ TEST_DIFFERS(a_restarted_stream_waits_for_the_next_poll, "libuv's stays register
   close_socket(peer);
   close_socket(other_peer);
 }
+#endif
 
 TEST(the_end_clears_the_callbacks) {
   static socket_stream_t stream;

@@ -62,7 +62,7 @@ TEST(empty_buffers_at_the_end_cause_no_delay) {
 TEST(the_queue_size_is_exactly_what_the_kernel_has_not_taken) {
   int taken;
   open_stream_pair(&stream, &other);
-  OK(write_named(&first, "flood", &stream, flood_buffer()));
+  write_flood(&first, "flood", &stream, mark_write);
   OK(ioctl(descriptor_of(&other), FIONREAD, &taken));
   EQ(stream.write_queue_size, FLOOD_SIZE - taken);
   OK(write_named(&second, "empty", &stream, text_buffer("")));
@@ -147,7 +147,7 @@ TEST(try_write_takes_what_fits_and_never_overtakes) {
 TEST(shutdown_waits_for_queued_writes) {
   uv_shutdown_t again;
   open_stream_pair(&stream, &other);
-  OK(write_named(&first, "flood", &stream, flood_buffer()));
+  write_flood(&first, "flood", &stream, mark_write);
   OK(uv_shutdown(&ending, STREAM(&stream), mark_shutdown));
   CHECK(ending.type == UV_SHUTDOWN && ending.handle == STREAM(&stream));
   OK(uv_is_writable(STREAM(&stream)));
@@ -179,7 +179,7 @@ TEST(closing_gives_every_request_one_callback_first) {
   uv_write_t done;
   open_stream_pair(&stream, &other);
   OK(write_named(&done, "done", &stream, text_buffer("x")));
-  OK(write_named(&first, "partial", &stream, flood_buffer()));
+  write_flood(&first, "partial", &stream, mark_write);
   OK(write_named(&second, "queued", &stream, text_buffer("x")));
   OK(uv_shutdown(&ending, STREAM(&stream), mark_shutdown));
   uv_close(HANDLE(&stream), mark_closed);
@@ -217,6 +217,7 @@ TEST(closing_in_the_last_write_callback_cancels_the_shutdown_at_once) {
   STREQ(trace(), "first shutdown:ECANCELED check stream:closed");
 }
 
+#ifndef _WIN32
 TEST(a_vanished_peer_fails_writes_through_their_callbacks) {
   uv_buf_t text = text_buffer("x");
   ignore_sigpipe();
@@ -227,17 +228,18 @@ TEST(a_vanished_peer_fails_writes_through_their_callbacks) {
   STREQ(trace(), "first:EPIPE");
   EQ(stream.write_queue_size, 0);
 }
+#endif
 
 TEST(a_peer_that_vanishes_midway_fails_every_queued_write) {
   ignore_sigpipe();
   int peer = open_stream_with_peer(&stream);
-  OK(write_named(&first, "first", &stream, flood_buffer()));
+  write_flood(&first, "first", &stream, mark_write);
   OK(write_named(&second, "second", &stream, text_buffer("x")));
   close_socket(peer);
   RUN_UNTIL(traced("first"));
   uv_close(HANDLE(&stream), NULL);
   run_loop();
-  CHECK(traced("first:EPIPE second:E"));
+  CHECK(traced(UNIX_OR_WINDOWS("first:EPIPE second:E", "first:ECONNRESET second:E")));
   EQ(stream.write_queue_size, 0);
 }
 

@@ -126,7 +126,7 @@ TEST_DIFFERS(a_cancelled_connection_has_no_descriptor_to_try, "libuv gives UV_EA
   OK(uv_tcp_connect(&connecting, &client, ADDRESS(&address), try_writing));
   uv_close(HANDLE(&client), NULL);
   run_loop();
-  STREQ(trace(), "connect:ECANCELED try:EBADF");
+  STREQ(trace(), UNIX_OR_WINDOWS("connect:ECANCELED try:EBADF", "connect:ECANCELED try:EPIPE"));
 }
 
 static void close_when_connected(uv_connect_t* request, int status) {
@@ -167,8 +167,16 @@ TEST(a_taken_port_is_reported_by_the_next_call) {
   STREQ(trace(), "connect:EADDRINUSE");
 }
 
+/* Windows has several accepts under way unless it is told not to. */
+static struct sockaddr_in listen_one_at_a_time(uv_connection_cb on_connection) {
+  struct sockaddr_in address = bind_loopback(&server, "server");
+  OK(uv_tcp_simultaneous_accepts(&server, 0));
+  OK(uv_listen(STREAM(&server), 1024, on_connection));
+  return address;
+}
+
 TEST(an_unaccepted_client_holds_back_the_next) {
-  struct sockaddr_in address = listen_on_loopback(&server, mark_connection);
+  struct sockaddr_in address = listen_one_at_a_time(mark_connection);
   init_tcp(&accepted, "accepted");
   EQ(uv_accept(STREAM(&server), STREAM(&accepted)), UV_EAGAIN);
   int early = dial(address), late = dial(address);
@@ -191,7 +199,7 @@ static void run_before_accepting(uv_stream_t* listener, int status) {
 }
 
 TEST_DIFFERS(a_nested_run_spares_the_unaccepted_client, "libuv loses it") {
-  struct sockaddr_in address = listen_on_loopback(&server, run_before_accepting);
+  struct sockaddr_in address = listen_one_at_a_time(run_before_accepting);
   int early = dial(address), late = dial(address);
   send_bytes(early, "early");
   RUN_UNTIL(traced("early"));

@@ -15,6 +15,11 @@ static void set_up(const char* group_ip) {
   start_receiving(&member);
 }
 
+/* Wine has a code of its own for it. */
+static void expect_no_member(int status) {
+  CHECK(status == UV_EADDRNOTAVAIL || status == UNIX_OR_WINDOWS(UV_EADDRNOTAVAIL, UV_EINVAL));
+}
+
 TEST(a_member_hears_the_group_until_it_leaves) {
   set_up("239.1.2.3");
   OK(uv_udp_set_membership(&member.udp, "239.1.2.3", "127.0.0.1", UV_JOIN_GROUP));
@@ -37,7 +42,7 @@ TEST(a_source_member_hears_only_its_source) {
   await_datagrams(1);
   STREQ(trace(), "<source> drained");
   OK(uv_udp_set_source_membership(&member.udp, "232.1.2.3", "127.0.0.1", "127.0.0.1", UV_LEAVE_GROUP));
-  EQ(uv_udp_set_membership(&member.udp, "232.1.2.3", "127.0.0.1", UV_LEAVE_GROUP), UV_EADDRNOTAVAIL);
+  expect_no_member(uv_udp_set_membership(&member.udp, "232.1.2.3", "127.0.0.1", UV_LEAVE_GROUP));
 }
 
 TEST(ipv6_groups_are_joined_on_the_interface_of_the_zone) {
@@ -48,11 +53,11 @@ TEST(ipv6_groups_are_joined_on_the_interface_of_the_zone) {
   EQ(option_of(&member, SOL_SOCKET, SO_REUSEADDR), 1);
   EQ(uv_udp_set_membership(udp, "ff02::123", LOOPBACK_ZONE, UV_JOIN_GROUP), UV_EADDRINUSE);
   OK(uv_udp_set_membership(udp, "ff02::123", LOOPBACK_ZONE, UV_LEAVE_GROUP));
-  EQ(uv_udp_set_membership(udp, "ff02::123", LOOPBACK_ZONE, UV_LEAVE_GROUP), UV_EADDRNOTAVAIL);
+  expect_no_member(uv_udp_set_membership(udp, "ff02::123", LOOPBACK_ZONE, UV_LEAVE_GROUP));
   EQ(uv_udp_set_membership(udp, "ff02::123", NULL, UV_JOIN_GROUP), UV_ENODEV);
 
   OK(uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::1", UV_JOIN_GROUP));
-  EQ(uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::2", UV_LEAVE_GROUP), UV_EADDRNOTAVAIL);
+  expect_no_member(uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::2", UV_LEAVE_GROUP));
   OK(uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::1", UV_LEAVE_GROUP));
 
   OK(uv_udp_set_multicast_interface(udp, LOOPBACK_ZONE));

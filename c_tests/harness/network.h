@@ -10,6 +10,19 @@
 
 #include "test.h"
 
+#ifdef _WIN32
+static int outside_interfaces;
+
+/* It runs before the test's handles are counted, since the system keeps one open afterwards. */
+__attribute__((constructor)) static void count_outside_interfaces(void) {
+  uv_interface_address_t* interfaces;
+  int count;
+  OK(uv_interface_addresses(&interfaces, &count));
+  for (int i = 0; i < count; i++) outside_interfaces += !interfaces[i].is_internal;
+  uv_free_interface_addresses(interfaces, count);
+}
+#endif
+
 /* Leaves the process with loopback as its only interface. Call it before any thread starts. */
 static inline void enter_private_network(void) {
 #ifdef __linux__
@@ -21,12 +34,7 @@ static inline void enter_private_network(void) {
   OK(close(control));
 #elif defined(_WIN32)
   /* Windows cannot make one, but Wine is started in one. */
-  uv_interface_address_t* interfaces;
-  int count, outside = 0;
-  OK(uv_interface_addresses(&interfaces, &count));
-  for (int i = 0; i < count; i++) outside += !interfaces[i].is_internal;
-  uv_free_interface_addresses(interfaces, count);
-  if (outside > 0) skip("loopback as the only interface");
+  if (outside_interfaces > 0) skip("loopback as the only interface");
 #else
   skip("a network namespace");
 #endif

@@ -60,6 +60,15 @@ static inline int write_named(uv_write_t* write, char* name, void* stream, uv_bu
   return uv_write(write, stream, &buffer, 1, mark_write);
 }
 
+/* Leaves most of the flood waiting. Windows takes all that one call offers, so there it has many buffers. */
+static inline void write_flood(uv_write_t* write, char* name, void* stream, uv_write_cb on_written) {
+  enum { PIECES = UNIX_OR_WINDOWS(1, 16384), PIECE = FLOOD_SIZE / PIECES };
+  static uv_buf_t pieces[PIECES];
+  for (int i = 0; i < PIECES; i++) pieces[i] = uv_buf_init(flood_buffer().base + i * PIECE, PIECE);
+  write->data = name;
+  OK(uv_write(write, stream, pieces, PIECES, on_written));
+}
+
 static inline void expect_bytes(int descriptor, const char* text) {
   char bytes[256] = "";
   EQ(recv(descriptor, bytes, strlen(text), MSG_WAITALL), strlen(text));

@@ -94,6 +94,17 @@ TEST_DIFFERS(closing_a_full_socket_delivers_what_was_counted, "libuv cancels an 
   close_socket(peer);
 }
 
+TEST(a_write_to_a_reset_connection_fails_in_its_callback) {
+  OK(uv_tcp_init(test_loop(), &twin));
+  OK(uv_tcp_open(&twin, open_tcp_with_peer(&tcp)));
+  OK(uv_tcp_close_reset(&twin, NULL));
+  CHECK(is_readable_within(descriptor_of(&tcp), -1));
+  OK(write_named(&writing, "write", &tcp, text_buffer("x")));
+  run_loop();
+  CHECK(traced("write:ECONNRESET") || traced("write:ECONNABORTED"));
+  EQ(tcp.write_queue_size, 0);
+}
+
 static int WSAAPI send_with_little_memory(SOCKET socket, WSABUF* buffers, DWORD count, DWORD* sent, DWORD flags,
                                           OVERLAPPED* overlapped, LPWSAOVERLAPPED_COMPLETION_ROUTINE routine) {
   if (buffers[0].len > 1 << 20) return socket_error(WSAENOBUFS);
