@@ -8,7 +8,8 @@
 
 /* AllocConsole() needs a display under Wine. A child's console without a window does not. */
 HELPER(hold_console) {
-  Sleep(10000);
+  DWORD attached[2];
+  while (GetConsoleProcessList(attached, COUNT(attached)) == 1) Sleep(2);
   return 0;
 }
 
@@ -21,7 +22,6 @@ static inline void attach_private_console(void) {
   CHECK(CreateProcessA(NULL, command, NULL, NULL, FALSE, CREATE_NO_WINDOW, NULL, NULL, &startup, &child));
   FreeConsole();
   while (!AttachConsole(child.dwProcessId)) EQ(WaitForSingleObject(child.hProcess, 5), WAIT_TIMEOUT);
-  CHECK(TerminateProcess(child.hProcess, 0));
   EQ(WaitForSingleObject(child.hProcess, INFINITE), WAIT_OBJECT_0);
   CloseHandle(child.hThread);
   CloseHandle(child.hProcess);
