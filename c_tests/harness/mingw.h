@@ -21,6 +21,10 @@ void test_alarm(unsigned seconds);
 
 #define pipe(ends) _pipe(ends, 65536, _O_BINARY)
 
+static inline int is_wine(void) {
+  return GetProcAddress(GetModuleHandleA("ntdll"), "wine_get_version") != NULL;
+}
+
 static inline int rand_r(unsigned* seed) {
   *seed = *seed * 1664525 + 1013904223;
   return (int) (*seed >> 8);

@@ -171,7 +171,8 @@ FS_TEST(pipe_ends_in_end_of_file_or_a_broken_pipe) {
 }
 
 FS_TEST_DIFFERS(overlapped_file_sends_its_port_no_packet, "libuv fails with UV_UNKNOWN") {
-  HANDLE file = CreateFileA("file", GENERIC_READ | GENERIC_WRITE, 0, NULL, CREATE_NEW, FILE_FLAG_OVERLAPPED, NULL);
+  HANDLE file =
+      CreateFileA("file", GENERIC_READ | GENERIC_WRITE, 0, NULL, CREATE_NEW, FILE_FLAG_OVERLAPPED, NULL);
   HANDLE port = CreateIoCompletionPort(file, NULL, 0, 0);
   OVERLAPPED_ENTRY packet;
   ULONG count;

@@ -30,10 +30,6 @@ static void expect(const char* event) {
   if (!arrives_within(event, 10000)) STREQ(reported, event);
 }
 
-static int is_wine(void) {
-  return GetProcAddress(GetModuleHandleA("ntdll"), "wine_get_version") != NULL;
-}
-
 TEST(directory_reports_its_entries) {
   watch(&watcher, record, ".", 0);
   CHECK(CloseHandle(CreateFileW(L"caf\xe9", GENERIC_WRITE, 0, NULL, CREATE_NEW, 0, NULL)));
@@ -115,7 +111,7 @@ TEST(deleted_directory_is_reported_and_let_go) {
   OK(mkdir("directory", 0777));
   watch(&watcher, record, "directory", 0);
   OK(rmdir("directory"));
-  if (is_wine() && !arrives_within("ENOENT", 100)) skip("a system that ends the watch of a deleted directory");
+  if (is_wine() && !arrives_within("ENOENT", 100)) skip("watches that end with their directory");
   expect("<directory:r><(null):ENOENT>");
   OK(mkdir("directory", 0777));
 }

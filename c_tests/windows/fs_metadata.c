@@ -75,15 +75,23 @@ static int64_t nanoseconds(uv_timespec_t time) {
   return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
+/* Under Wine, taking a status reads the file and so changes this time. */
+static int64_t access_time(int fd) {
+  FILE_BASIC_INFO times;
+  CHECK(GetFileInformationByHandleEx(uv_get_osfhandle(fd), FileBasicInfo, &times, sizeof(times)));
+  return (times.LastAccessTime.QuadPart - 116444736000000000) * 100;
+}
+
 FS_TEST(times_change) {
   int fd = FS(open, "file", UV_FS_O_RDWR | UV_FS_O_CREAT, 0666);
   OK(FS(utime, "file", 1.5, -1.25));
-  EQ(nanoseconds(status_of("file").st_atim), 1500000000);
+  EQ(access_time(fd), 1500000000);
   EQ(nanoseconds(status_of("file").st_mtim), -1250000000);
   OK(FS(lutime, "file", UV_FS_UTIME_OMIT, 4e9));
   EQ((uint32_t) status_of("file").st_mtim.tv_sec, 4000000000);
+  OK(FS(futime, fd, 2.5, UV_FS_UTIME_OMIT));
   OK(FS(futime, fd, UV_FS_UTIME_OMIT, UV_FS_UTIME_NOW));
-  EQ(nanoseconds(status_of("file").st_atim), 1500000000);
+  EQ(access_time(fd), 2500000000);
   CHECK(llabs(status_of("file").st_mtim.tv_sec - time(NULL)) < 60);
   EQ(FS(utime, "file", 1e30, 0), UV_EINVAL);
   EQ(FS(utime, "missing", 0, 0), UV_ENOENT);

@@ -38,7 +38,7 @@ FS_TEST(name_may_hold_a_lone_surrogate) {
   OK(FS(unlink, "a\xed\xa0\x81z"));
 }
 
-FS_TEST_DIFFERS(long_paths_need_no_prefix, "libuv needs the prefix, or a manifest") {
+FS_TEST_DIFFERS(long_paths_need_no_prefix, "libuv needs the prefix or a manifest, except under Wine") {
   enum { DEPTH = 12 };
   const char step[] = "/a directory whose name takes up fifty characters..x";
   char path[1024] = ".", file[1100], other[1100];
@@ -47,8 +47,11 @@ FS_TEST_DIFFERS(long_paths_need_no_prefix, "libuv needs the prefix, or a manifes
   snprintf(other, sizeof(other), "%s/other", path);
   create(file);
   STREQ(only_entry(path), "file");
-  OK(FS(realpath, file));
-  CHECK(((char*) req.ptr)[1] == ':' && ends_with(req.ptr, "..x\\file"));
+  /* Wine cannot give an open file's name if it is this long. */
+  if (!is_wine()) {
+    OK(FS(realpath, file));
+    CHECK(((char*) req.ptr)[1] == ':' && ends_with(req.ptr, "..x\\file"));
+  }
   OK(FS(copyfile, file, other, 0));
   OK(FS(rename, other, file));
   OK(FS(stat, file));

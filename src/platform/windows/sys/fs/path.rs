@@ -100,9 +100,10 @@ impl WidePath {
         Self([self.units(), if is_complete { &[] } else { &[BACKSLASH] }, name, &[0]].concat())
     }
 
-    /// A root keeps its separator.
+    /// A root, such as `C:\` or `\\?\Volume{GUID}\`, keeps its separator.
     pub fn without_final_separators(mut self) -> Self {
-        while matches!(*self.units(), [.., before, last] if is_separator(last) && before != b':'.into()) {
+        let ends_volume = |unit| b":}".map(u16::from).contains(&unit);
+        while matches!(*self.units(), [.., before, last] if is_separator(last) && !ends_volume(before)) {
             self.0.remove(self.0.len() - 2);
         }
         self
