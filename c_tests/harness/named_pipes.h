@@ -75,10 +75,12 @@ static inline void start_marking_reads(uv_pipe_t* pipe) {
 }
 
 /* Defines two tests of one body, in which `flags` are those that open each kind of pipe. */
-#define TEST_EACH_KIND(name)                            \
-  static void name(DWORD flags);                        \
-  TEST(overlapped_##name) { name(FILE_FLAG_OVERLAPPED); } \
-  TEST(synchronous_##name) { name(0); }                 \
+#define TEST_EACH_KIND(name) TEST_EACH_KIND_DIFFERS(name, NULL, NULL)
+
+#define TEST_EACH_KIND_DIFFERS(name, why_overlapped, why_synchronous)               \
+  static void name(DWORD flags);                                                    \
+  TEST_DIFFERS(overlapped_##name, why_overlapped) { name(FILE_FLAG_OVERLAPPED); }   \
+  TEST_DIFFERS(synchronous_##name, why_synchronous) { name(0); }                    \
   static void name(DWORD flags)
 
 #endif

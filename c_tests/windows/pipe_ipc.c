@@ -67,7 +67,7 @@ TEST(frames_go_out_in_libuvs_format) {
   CloseHandle(peer);
 }
 
-TEST_DIFFERS(a_frame_may_come_a_little_at_a_time, "libuv blocks the loop until the header is whole") {
+TEST_DIFFERS(a_frame_may_come_a_little_at_a_time, "libuv aborts on an IPC pipe that is not overlapped") {
   struct socket_frame frame = {.header = {HAS_DATA | HAS_SOCKET | IS_CONNECTION, 0, 4, 0}};
   HANDLE peer = open_with_server(&channel, 0, 1);
   int ends[2];

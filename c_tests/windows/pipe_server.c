@@ -33,6 +33,7 @@ static void connect_client(int index, char* label, const char* name) {
 static const char* name_from(int (*get)(const uv_pipe_t*, char*, size_t*), uv_pipe_t* pipe) {
   static char name[256];
   size_t size = sizeof(name);
+  name[0] = '\0';
   int result = get(pipe, name, &size);
   if (result == 0) EQ(strlen(name), size);
   return result == 0 ? name : uv_err_name(result);
@@ -100,7 +101,7 @@ TEST(clients_wait_for_a_busy_server) {
   CHECK(!traced(":"));
 }
 
-TEST_DIFFERS(closing_ends_the_wait_for_a_stuck_server, "libuv waits for half a minute") {
+TEST_DIFFERS(closing_ends_the_wait_for_a_stuck_server, "libuv goes on waiting") {
   HANDLE stuck = serve_pipe(PIPE_ACCESS_DUPLEX, PIPE_TYPE_BYTE), first = dial_pipe(0);
   connect_client(0, "connect", pipe_name);
   uint64_t start = uv_hrtime();
@@ -112,7 +113,7 @@ TEST_DIFFERS(closing_ends_the_wait_for_a_stuck_server, "libuv waits for half a m
   CloseHandle(stuck);
 }
 
-TEST_DIFFERS(a_client_that_left_before_listen_is_still_heard, "libuv drops it") {
+TEST_DIFFERS(a_client_that_left_before_listen_is_still_heard, "libuv never announces it") {
   bind_server(1, new_pipe_name());
   HANDLE early = dial_pipe(0);
   put_text(early, "early");
@@ -157,7 +158,7 @@ TEST(a_second_connect_leaves_the_connection_alone) {
   CloseHandle(peer);
 }
 
-TEST_DIFFERS(a_file_is_not_a_server, "under Wine, libuv gives another error") {
+TEST_DIFFERS(a_file_is_not_a_server, "under Wine, libuv gives EBADF") {
   fclose(fopen("file", "w"));
   connect_client(0, "connect", "file");
   run_loop();
@@ -178,10 +179,11 @@ static ACCESS_MASK rights_of_everyone(void) {
     if (IsWellKnownSid(&allowed->SidStart, WinWorldSid)) rights |= allowed->Mask;
   }
   LocalFree(descriptor);
+  MapGenericMask(&rights, &(GENERIC_MAPPING){FILE_GENERIC_READ, FILE_GENERIC_WRITE, 0, FILE_ALL_ACCESS});
   return rights & (FILE_READ_DATA | FILE_WRITE_DATA);
 }
 
-TEST(chmod_adds_to_the_access_list) {
+TEST(chmod_sets_the_rights_of_everyone) {
   HANDLE file;
   ACL empty;
   bind_server(1, new_pipe_name());
@@ -193,5 +195,7 @@ TEST(chmod_adds_to_the_access_list) {
   OK(uv_pipe_chmod(&server, UV_READABLE));
   EQ(rights_of_everyone(), FILE_READ_DATA);
   OK(uv_pipe_chmod(&server, UV_WRITABLE));
+  EQ(rights_of_everyone(), FILE_WRITE_DATA);
+  OK(uv_pipe_chmod(&server, UV_READABLE | UV_WRITABLE));
   EQ(rights_of_everyone(), FILE_READ_DATA | FILE_WRITE_DATA);
 }

@@ -125,7 +125,7 @@ static void take_flood(void* peer) {
   OK(memcmp(bytes, flood_buffer().base, sizeof(bytes)));
 }
 
-TEST_EACH_KIND(pipes_can_write_without_the_loop) {
+TEST_EACH_KIND_DIFFERS(pipes_can_write_without_the_loop, "under Wine, libuv hangs", NULL) {
   HANDLE peer = open_with_server(&stream, flags, 0);
   uv_buf_t half = uv_buf_init(flood_buffer().base, FLOOD_SIZE / 32);
   uv_thread_t taker;
@@ -159,7 +159,7 @@ TEST_EACH_KIND(pipes_go_on_after_a_cancelled_write) {
   CloseHandle(peer);
 }
 
-TEST_EACH_KIND(pipes_cancel_what_waits_when_closed) {
+TEST_EACH_KIND_DIFFERS(pipes_cancel_what_waits_when_closed, "libuv gives EOF", NULL) {
   HANDLE peer = open_with_server(&stream, flags, 0);
   OK(write_named(&writes[0], "flood", &stream, flood_buffer()));
   OK(uv_shutdown(&ending, STREAM(&stream), mark_shutdown));
@@ -186,7 +186,7 @@ TEST(writes_that_fit_go_out_without_the_loop) {
   CloseHandle(peer);
 }
 
-TEST_EACH_KIND(pipes_fail_a_write_when_the_peer_goes) {
+TEST_EACH_KIND_DIFFERS(pipes_fail_a_write_when_the_peer_goes, "libuv gives EOF", "libuv gives EAGAIN") {
   HANDLE peer = open_with_server(&stream, flags, 0);
   OK(write_named(&writes[0], "flood", &stream, flood_buffer()));
   CloseHandle(peer);
@@ -194,7 +194,7 @@ TEST_EACH_KIND(pipes_fail_a_write_when_the_peer_goes) {
   STREQ(trace(), "flood:EPIPE");
 }
 
-TEST_EACH_KIND(pipes_shut_down_once_the_peer_has_read) {
+TEST_EACH_KIND_DIFFERS(pipes_shut_down_once_the_peer_has_read, NULL, "under Wine, libuv hangs") {
   HANDLE peer = open_with_server(&stream, flags, 0);
   OK(write_named(&writes[0], "write", &stream, text_buffer("question")));
   OK(uv_shutdown(&ending, STREAM(&stream), mark_shutdown));
@@ -213,7 +213,7 @@ TEST_EACH_KIND(pipes_shut_down_once_the_peer_has_read) {
   CloseHandle(peer);
 }
 
-TEST_DIFFERS(closing_interrupts_a_flush, "libuv waits for the peer") {
+TEST(closing_interrupts_a_flush) {
   for (int i = 0; i < 2; i++) {
     HANDLE peer = open_with_server(&stream, i ? FILE_FLAG_OVERLAPPED : 0, 0);
     OK(write_named(&writes[0], "write", &stream, text_buffer("unread")));

@@ -69,8 +69,8 @@ impl Ipc {
 }
 
 impl Connection {
-    /// Reads some of the `available` bytes, as far as they belong to a frame's header.
-    pub fn read_frame_header(&self, available: usize) -> Result<()> {
+    /// Reads some of the `available` bytes, as far as they belong to a frame's header, and returns how many.
+    pub fn read_frame_header(&self, available: usize) -> Result<usize> {
         let mut bytes = self.ipc.header.borrow_mut();
         let (had, len) = (bytes.len(), Header::len(&bytes)?);
         if had < len {
@@ -80,6 +80,7 @@ impl Connection {
             bytes.truncate(had + read.unwrap_or(0));
             read?;
         }
+        let count = bytes.len() - had;
         if let Some(header) = Header::decode(&bytes)? {
             let mut pending = self.ipc.pending.borrow_mut();
             try_reserve(&mut pending, header.socket.iter().len())?;
@@ -87,7 +88,7 @@ impl Connection {
             self.ipc.payload_left.set(header.data_len as usize);
             bytes.clear();
         }
-        Ok(())
+        Ok(count)
     }
 }
 

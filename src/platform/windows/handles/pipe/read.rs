@@ -130,40 +130,42 @@ impl Ptr<Pipe> {
         (0..READS_PER_COMPLETION).all(|_| self.reading_connection().is_some_and(|it| self.read_once(&it)));
     }
 
-    /// Returns whether there may be more.
+    /// Returns whether there is more. Bytes that have come meanwhile will end the next wait at once.
     fn read_once(self, connection: &Connection) -> bool {
         // A callback that stopped and started the stream has set a thread waiting again.
         connection.make_way();
-        let available = match connection.available() {
-            Ok(0) => return false,
-            Ok(available) => available,
-            Err(error) => return self.report_read(|_| Err(error)),
-        };
-        if !self.is_ipc() {
-            return self.report_read(|buffer| connection.read_into(buffer, available));
+        let taken = connection
+            .available()
+            .and_then(|available| Ok((1..available).contains(&self.take(connection, available)?)));
+        if let Err(error) = taken
+            && error != Error::EAGAIN
+        {
+            self.report_read(|_| Err(error));
         }
-        match connection.ipc.payload_left() {
-            0 => match connection.read_frame_header(available) {
-                Ok(()) => true,
-                Err(Error::EAGAIN) => false,
-                Err(error) => self.report_read(|_| Err(error)),
-            },
-            left => self.report_read(|buffer| {
-                connection
-                    .read_into(buffer, available.min(left))
-                    .inspect(|&count| connection.ipc.note_read(count))
-            }),
-        }
+        taken == Ok(true)
     }
 
-    /// Runs the program's callbacks, and returns whether `receive` gave it any bytes.
-    pub(super) fn report_read(self, receive: impl FnOnce(&Buffer) -> Result<usize>) -> bool {
-        let mut has_read = false;
+    /// Reads some of the `available` bytes, and returns how many. An error is yet to be reported.
+    fn take(self, connection: &Connection, available: usize) -> Result<usize> {
+        Ok(match connection.ipc.payload_left() {
+            _ if available == 0 => 0,
+            _ if !self.is_ipc() => self.report_read(|buffer| connection.read_into(buffer, available)),
+            0 => connection.read_frame_header(available)?,
+            left => self.report_read(|buffer| {
+                let read = connection.read_into(buffer, available.min(left));
+                read.inspect(|&count| connection.ipc.note_read(count))
+            }),
+        })
+    }
+
+    /// Runs the program's callbacks, and returns how many bytes `receive` gave it.
+    pub(super) fn report_read(self, receive: impl FnOnce(&Buffer) -> Result<usize>) -> usize {
+        let mut given = 0;
         self.part::<Stream>().read_with(|buffer| match receive(buffer) {
             Err(Error::EOF) => Ok(0),
-            received => received.inspect(|_| has_read = true),
+            received => received.inspect(|&count| given = count),
         });
-        has_read
+        given
     }
 }
 

@@ -24,7 +24,7 @@ fn check_code(code: u32) -> Outcome<()> {
     if code == 0 { Ok(()) } else { Err(WindowsError(code)) }
 }
 
-/// Adds to the pipe's access list, which all of its instances share.
+/// Replaces what the pipe's access list grants to everyone, as libuv does here. All instances share the list.
 pub fn allow_everyone(file: HANDLE, to_read: bool, to_write: bool) -> Outcome<()> {
     let mut everyone = [0u32; SECURITY_MAX_SID_SIZE as usize / 4];
     let (everyone, mut room) = (everyone.as_mut_ptr().cast::<c_void>(), SECURITY_MAX_SID_SIZE);
@@ -36,7 +36,7 @@ pub fn allow_everyone(file: HANDLE, to_read: bool, to_write: bool) -> Outcome<()
     let writing = if to_write { FILE_GENERIC_WRITE | FILE_READ_ATTRIBUTES } else { 0 };
     let entry = EXPLICIT_ACCESS_W {
         grfAccessPermissions: reading | writing,
-        grfAccessMode: GRANT_ACCESS,
+        grfAccessMode: SET_ACCESS,
         grfInheritance: NO_INHERITANCE,
         Trustee: TRUSTEE_W {
             TrusteeForm: TRUSTEE_IS_SID,
