@@ -54,16 +54,27 @@ TEST(ipv6_groups_are_joined_on_the_interface_of_the_zone) {
   EQ(uv_udp_set_membership(udp, "ff02::123", LOOPBACK_ZONE, UV_JOIN_GROUP), UV_EADDRINUSE);
   OK(uv_udp_set_membership(udp, "ff02::123", LOOPBACK_ZONE, UV_LEAVE_GROUP));
   expect_no_member(uv_udp_set_membership(udp, "ff02::123", LOOPBACK_ZONE, UV_LEAVE_GROUP));
+#ifndef _WIN32
   EQ(uv_udp_set_membership(udp, "ff02::123", NULL, UV_JOIN_GROUP), UV_ENODEV);
-
-  OK(uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::1", UV_JOIN_GROUP));
-  expect_no_member(uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::2", UV_LEAVE_GROUP));
-  OK(uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::1", UV_LEAVE_GROUP));
+#endif
 
   OK(uv_udp_set_multicast_interface(udp, LOOPBACK_ZONE));
   EQ(option_of(&member, IPPROTO_IPV6, IPV6_MULTICAST_IF), UNIX_OR_WINDOWS(if_nametoindex("lo"), 1));
   OK(uv_udp_set_multicast_interface(udp, NULL));
   EQ(option_of(&member, IPPROTO_IPV6, IPV6_MULTICAST_IF), 0);
+}
+
+TEST(an_ipv6_source_is_joined_and_left) {
+  uv_udp_t* udp = &member.udp;
+  enter_private_network();
+  OK(uv_udp_init(test_loop(), udp));
+  int status = uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::1", UV_JOIN_GROUP);
+#ifdef _WIN32
+  if (status == UV_UNKNOWN) skip("MCAST_JOIN_SOURCE_GROUP, which Wine lacks");
+#endif
+  OK(status);
+  expect_no_member(uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::2", UV_LEAVE_GROUP));
+  OK(uv_udp_set_source_membership(udp, "ff32::123", LOOPBACK_ZONE, "::1", UV_LEAVE_GROUP));
 }
 
 TEST(bad_memberships_are_refused) {

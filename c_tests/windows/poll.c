@@ -112,8 +112,10 @@ TEST_DIFFERS(a_handle_that_restarts_in_every_iteration_gets_its_events, "libuv d
   watch(ends[0], UV_READABLE);
   send_bytes(ends[1], "x");
   while (!traced("r")) {
-    OK(uv_poll_stop(&watcher));
-    OK(uv_poll_start(&watcher, UV_READABLE, mark_once));
+    for (int i = 0; i < 3; i++) {
+      OK(uv_poll_stop(&watcher));
+      OK(uv_poll_start(&watcher, UV_READABLE, mark_once));
+    }
     step();
   }
   close_ends();

@@ -130,6 +130,18 @@ TEST_DIFFERS(a_socket_that_lingers_is_closed_too, "it replaces a call that Gyre 
   check_flood_arrives(peer);
 }
 
+static int WSAAPI set_option_before_1709(SOCKET socket, int level, int name, const char* value, int size) {
+  if (level == IPPROTO_TCP && name != TCP_NODELAY) return socket_error(WSAENOPROTOOPT);
+  return setsockopt(socket, level, name, value, size);
+}
+
+TEST_DIFFERS(keepalive_works_without_the_newer_options, "it replaces a call that Gyre makes") {
+  REPLACE_IMPORT(setsockopt, set_option_before_1709);
+  OK(uv_tcp_init_ex(test_loop(), &tcp, AF_INET));
+  OK(uv_tcp_keepalive(&tcp, 1, 45));
+  EQ(socket_option(descriptor_of(&tcp), IPPROTO_TCP, TCP_KEEPIDLE), 45);
+}
+
 static void start_reading(void* stream) {
   OK(uv_read_start(stream, lend_buffer, mark_read));
 }

@@ -1,7 +1,7 @@
 //! Poll handles: readiness of a socket that the caller owns.
 //!
-//! A wait reports once, so each is followed by the next for as long as the handle is active. There is never more
-//! than one, because the driver mixes up the answers to several waits for one socket.
+//! A wait reports once, so each is followed by the next for as long as the handle is active. A change of events
+//! cancels the wait before it starts another, because the driver mixes up the answers to two for one socket.
 
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -10,10 +10,12 @@ use crate::abi::*;
 use crate::engine::{Handle, HandleKind, Loop};
 use crate::platform::PollHandle;
 use crate::platform::windows::proactor::Deferred;
-use crate::raw::{Ptr, Vacant, embeds};
+use crate::raw::alloc::try_box;
+use crate::raw::{Owned, Ptr, Vacant, embeds};
 use crate::sys::afd::{self, Events, Readiness};
+use crate::sys::operation::{Completion, free_part};
 use crate::sys::socket::{self, SOCKET};
-use crate::sys::{Outcome, WindowsError, crt};
+use crate::sys::{WindowsError, crt};
 
 /// A failure counts as ready, so that the program's next call finds out about it.
 const FAILED: Events = afd::RESET | afd::CONNECT_FAILED;
@@ -32,9 +34,12 @@ pub struct Poll {
     socket: SOCKET,
     /// The program's events, or none while the handle is stopped.
     wanted: Cell<c_int>,
-    /// The wait that is under way was started before the last stop, or for other events.
+    /// Two, so that a new wait can start before the loop has heard of the end of a cancelled one.
+    waits: Owned<[Readiness; 2]>,
+    /// The index of the one that started last.
+    latest: Cell<usize>,
+    /// That one has been cancelled.
     is_outdated: Cell<bool>,
-    readiness: Readiness,
     next_wait: Deferred,
 }
 
@@ -44,13 +49,15 @@ embeds!(Poll, next_wait: Deferred);
 impl PollHandle for Ptr<Poll> {
     fn init(event_loop: Ptr<Loop>, place: Vacant<Poll>, socket: uv_os_sock_t) -> Result<()> {
         socket::set_nonblocking(socket)?;
+        let on_done = |done: Completion| done.handle.owner::<Poll>().report(done);
         let poll = Poll {
             handle: Handle::new::<Poll>(event_loop),
             on_events: Cell::new(None),
             socket,
             wanted: Cell::new(0),
             is_outdated: Cell::new(false),
-            readiness: Readiness::new(|done| done.handle.owner::<Poll>().report(done.outcome)),
+            waits: Owned::new(try_box([(); 2].map(|()| Readiness::new(on_done)))?),
+            latest: Cell::new(0),
             next_wait: Deferred::new(|deferred| deferred.owner::<Poll>().wait()),
         };
         event_loop.adopt(place, poll);
@@ -80,8 +87,9 @@ impl PollHandle for Ptr<Poll> {
     }
 
     fn stop(self) {
-        if self.readiness.operation.is_pending() && !self.is_outdated.replace(true) {
-            self.readiness.operation.cancel();
+        let latest = self.readiness(self.latest.get());
+        if latest.operation.is_pending() && !self.is_outdated.replace(true) {
+            latest.operation.cancel();
         }
         self.wanted.set(0);
         self.handle.deactivate();
@@ -97,7 +105,7 @@ impl HandleKind for Poll {
     }
 
     fn finish_closing(poll: Ptr<Self>) {
-        poll.readiness.release();
+        free_part(&poll.handle, &poll.waits);
     }
 
     fn fd(poll: Ptr<Self>) -> Result<uv_os_fd_t> {
@@ -106,20 +114,33 @@ impl HandleKind for Poll {
 }
 
 impl Ptr<Poll> {
-    fn wait(self) {
-        let (operation, wanted) = (&self.readiness.operation, self.wanted.get());
-        if wanted != 0 && !operation.is_pending() {
-            let events = EVENTS.iter().filter(|(bit, _)| wanted & bit != 0).fold(0, |all, one| all | one.1);
-            self.readiness
-                .start(self.part(), self.socket, events)
-                .unwrap_or_else(|error| operation.fail_later(self.part(), error));
-        }
+    fn readiness(self, index: usize) -> Ptr<Readiness> {
+        Ptr::to(&self.waits.get().expect("they are made with the handle")[index])
     }
 
-    fn report(self, outcome: Outcome) {
+    fn wait(self) {
+        let is_free = |&index: &usize| !self.readiness(index).operation.is_pending();
+        let (latest, wanted) = (self.latest.get(), self.wanted.get());
+        let is_needed = wanted != 0 && (is_free(&latest) || self.is_outdated.get());
+        // If neither is free, the end of the latest leads here again.
+        let Some(index) = (0..2).find(is_free).filter(|_| is_needed) else { return };
+        let events = EVENTS.iter().filter(|(bit, _)| wanted & bit != 0).fold(0, |all, one| all | one.1);
+        let readiness = self.readiness(index);
+        self.latest.set(index);
+        self.is_outdated.set(false);
+        readiness
+            .start(self.part(), self.socket, events)
+            .unwrap_or_else(|error| readiness.operation.fail_later(self.part(), error));
+    }
+
+    fn report(self, done: Completion) {
+        let readiness = self.readiness(self.latest.get());
+        if done.operation != readiness.part() {
+            return;
+        }
         let is_outdated = self.is_outdated.take();
-        // An outdated answer still counts. Otherwise a handle that is restarted in every iteration would get none.
-        let ready = match self.readiness.events(outcome) {
+        // An outdated answer still counts. Otherwise a handle that keeps being restarted might never get one.
+        let ready = match readiness.events(done.outcome) {
             Ok(ready) if ready & afd::CLOSED == 0 => ready,
             _ if is_outdated => 0,
             // The system also cancels an operation when the thread that started it ends.

@@ -105,11 +105,6 @@ impl Readiness {
         let answer = unsafe { *self.request.get() };
         outcome.map(|_| if answer.socket_count == 0 { 0 } else { answer.events })
     }
-
-    /// For a handle's `finish_closing`.
-    pub fn release(&self) {
-        self.driver.take();
-    }
 }
 
 fn open_driver(handle: Ptr<Handle>) -> Outcome<OwnedHandle> {
@@ -130,11 +125,13 @@ fn open_driver(handle: Ptr<Handle>) -> Outcome<OwnedHandle> {
 fn base_socket(mut socket: SOCKET) -> SOCKET {
     const MOST_LAYERS: usize = MAX_PROTOCOL_CHAIN as usize;
     for _ in 0..MOST_LAYERS {
-        // Some providers refuse the first code, but then lead one layer down by another.
-        let mut beneath = [SIO_BASE_HANDLE, SIO_BSP_HANDLE_POLL, SIO_BSP_HANDLE_SELECT]
-            .into_iter()
-            // SAFETY: these codes take nothing, and give a socket.
-            .filter_map(|code| unsafe { control::<(), SOCKET>(socket, code, ()) }.ok());
+        // SAFETY: these codes take nothing, and give a socket.
+        let ask = |code| unsafe { control::<(), SOCKET>(socket, code, ()) }.ok();
+        if let Some(base) = ask(SIO_BASE_HANDLE) {
+            return base;
+        }
+        // Some providers refuse that code, but lead one layer down by another.
+        let mut beneath = [SIO_BSP_HANDLE_POLL, SIO_BSP_HANDLE_SELECT].into_iter().filter_map(ask);
         match beneath.find(|&other| other != socket && other != INVALID_SOCKET) {
             Some(other) => socket = other,
             None => break,

@@ -85,11 +85,16 @@ pub(super) fn system_info() -> SYSTEM_INFO {
     info
 }
 
-pub fn system_names() -> Result<uv_utsname_t> {
+pub(super) fn system_version() -> OSVERSIONINFOW {
     let mut version =
         OSVERSIONINFOW { dwOSVersionInfoSize: size_of::<OSVERSIONINFOW>() as u32, ..Default::default() };
     // SAFETY: the struct is writable and states its size. `GetVersionExW` would go by the program's manifest.
     unsafe { RtlGetVersion(&mut version) };
+    version
+}
+
+pub fn system_names() -> Result<uv_utsname_t> {
+    let version = system_version();
     let release = format!("{}.{}.{}", version.dwMajorVersion, version.dwMinorVersion, version.dwBuildNumber);
     Ok(uv_utsname_t {
         sysname: field("Windows_NT"),

@@ -262,6 +262,13 @@ impl Operation {
         }
     }
 
+    /// What the kernel wrote when the last overlapped call ended.
+    pub(super) fn last_result(&self) -> OVERLAPPED {
+        assert!(!self.is_pending(), "the kernel is using it");
+        // SAFETY: nothing else is.
+        unsafe { self.overlapped.get().read() }
+    }
+
     fn as_context(&self) -> *const c_void {
         std::ptr::from_ref(self).cast()
     }

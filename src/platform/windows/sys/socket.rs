@@ -10,7 +10,8 @@ pub use windows_sys::Win32::Networking::WinSock::SOCKET;
 use windows_sys::Win32::Networking::WinSock::{self as winsock, *};
 
 use super::address::SocketAddress;
-use super::{Outcome, WindowsError};
+use super::operation::Completion;
+use super::{Outcome, WindowsError, check};
 use crate::raw::Buffer;
 
 const CREATION_FLAGS: u32 = WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT;
@@ -74,6 +75,20 @@ pub fn close(socket: SOCKET) {
     if close().is_err_and(|error| error.is(WSAEWOULDBLOCK)) {
         _ = set_option(socket, SOL_SOCKET, SO_LINGER, LINGER::default()).and_then(|()| close());
     }
+}
+
+/// The outcome of an operation on `socket`, with Winsock's code for a failure. The general one is vaguer: an
+/// address in use comes as `ERROR_DUP_NAME`, for example.
+pub fn outcome_of(done: Completion, socket: SOCKET) -> Outcome {
+    done.outcome.map_err(|general| {
+        let result = done.operation.last_result();
+        // Otherwise the failure was posted, and the result is that of an earlier call.
+        if socket == INVALID_SOCKET || WindowsError::from_status(result.Internal as _) != general {
+            return general;
+        }
+        // SAFETY: the call has ended, so this only reads the result and writes the two numbers.
+        check(unsafe { WSAGetOverlappedResult(socket, &result, &mut 0, 0, &mut 0) }).err().unwrap_or(general)
+    })
 }
 
 /// It affects only the calls that are not overlapped.

@@ -87,9 +87,28 @@ pub fn give_up_at_first_refusal(socket: SOCKET) {
     // `TCP_INITIAL_RTO_PARAMETERS`: the default round-trip time, and `TCP_INITIAL_RTO_NO_SYN_RETRANSMISSIONS`.
     #[repr(C)]
     struct Parameters(u16, u8);
-    // Before version 1709, Windows takes that last number for a count. libuv needs a later one too.
-    // SAFETY: this code takes those parameters, and gives nothing.
-    _ = unsafe { control::<_, ()>(socket, SIO_TCP_INITIAL_RTO, Parameters(u16::MAX, u8::MAX - 1)) };
+    // Before version 1709, Windows takes that last number for a count.
+    const BUILD_OF_1709: u32 = 16299;
+    if super::identity::system_version().dwBuildNumber >= BUILD_OF_1709 {
+        // SAFETY: this code takes those parameters, and gives nothing.
+        _ = unsafe { control::<_, ()>(socket, SIO_TCP_INITIAL_RTO, Parameters(u16::MAX, u8::MAX - 1)) };
+    }
+}
+
+/// The two times are in seconds.
+pub fn set_keep_alive_timing(socket: SOCKET, idle: u32, interval: u32, probes: u32) -> Outcome<()> {
+    match set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, idle) {
+        // Before version 1709 there is only this way, with ten probes.
+        Err(error) if error.is(WSAENOPROTOOPT) => {
+            let [keepalivetime, keepaliveinterval] = [idle, interval].map(|time| time.saturating_mul(1000));
+            let timing = tcp_keepalive { onoff: 1, keepalivetime, keepaliveinterval };
+            // SAFETY: this code takes that struct, and gives nothing.
+            unsafe { control(socket, SIO_KEEPALIVE_VALS, timing) }
+        }
+        outcome => outcome
+            .and_then(|()| set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, interval))
+            .and_then(|()| set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, probes)),
+    }
 }
 
 pub fn listen(socket: SOCKET, backlog: c_int) -> Outcome<()> {

@@ -55,8 +55,12 @@ impl Listener {
         })
     }
 
+    /// It also hangs up on the clients that the program has not accepted.
     pub fn cancel(&self) {
         self.accepts.iter().for_each(|accept| accept.operation.cancel());
+        while let Some(accept) = self.arrived.pop_front() {
+            accept.connection.take();
+        }
     }
 }
 

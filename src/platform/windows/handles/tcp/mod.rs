@@ -11,7 +11,7 @@ use std::os::windows::io::{IntoRawSocket, OwnedSocket};
 pub use sharing::SharedSocket;
 use windows_sys::Win32::Networking::WinSock::{
     INVALID_SOCKET, IPPROTO_IPV6, IPPROTO_TCP, IPV6_V6ONLY, LINGER, SO_KEEPALIVE, SO_LINGER, SOCK_STREAM,
-    SOCKET, SOL_SOCKET, TCP_KEEPCNT, TCP_KEEPIDLE, TCP_KEEPINTVL, TCP_NODELAY, WSAEADDRINUSE,
+    SOCKET, SOL_SOCKET, TCP_NODELAY, WSAEADDRINUSE,
 };
 
 use self::listener::Listener;
@@ -59,9 +59,7 @@ impl KeepAlive {
         if idle == 0 || interval == 0 || probes == 0 {
             return Err(Error::EINVAL);
         }
-        set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, idle)?;
-        set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, interval)?;
-        Ok(set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, probes)?)
+        Ok(tcp::set_keep_alive_timing(socket, idle, interval, probes)?)
     }
 }
 
@@ -211,8 +209,8 @@ impl Tcp {
         }
         if let setting @ Some(_) = self.keep_alive.get() {
             // libuv forgets the numbers and takes a minute, so bad ones must not fail the connection.
-            KeepAlive::apply(setting, socket)
-                .or_else(|_| KeepAlive::apply(Some(KeepAlive::after(60)), socket))?;
+            _ = KeepAlive::apply(setting, socket)
+                .or_else(|_| KeepAlive::apply(Some(KeepAlive::after(60)), socket));
         }
         self.transfers.get_or_create(|| try_box(Transfers::default()))?;
         self.route.set(self.stream.event_loop().driver().port.associate(socket::as_handle(socket)));

@@ -131,7 +131,8 @@ impl Ptr<Tcp> {
         if stream.state() == State::Closing {
             return;
         }
-        let outcome = done.outcome.and_then(|_| tcp::finish_connect(self.socket.get()));
+        let socket = self.socket.get();
+        let outcome = socket::outcome_of(done, socket).and_then(|_| tcp::finish_connect(socket));
         match outcome {
             Ok(()) => self.stream.handle.set(super::CONNECTED, true),
             Err(_) => self.stream.handle.set(Flags::DUPLEX, false),
@@ -171,10 +172,11 @@ impl Ptr<Tcp> {
         if done.outcome == Err(WindowsError::ABORTED) || !stream.is_reading() {
             return self.resume();
         }
+        let empty_read = socket::outcome_of(done, self.socket.get());
         let receive = |buffer: &Buffer| match tcp::receive(self.socket.get(), buffer) {
             // The failure of the empty read may be all that is heard of a reset.
-            Ok(0) => done.outcome,
-            Err(error) => Err(done.outcome.err().unwrap_or(error)),
+            Ok(0) => empty_read,
+            Err(error) => Err(empty_read.err().unwrap_or(error)),
             received => received,
         };
         let read = |_| stream.read_with(|buffer| receive(buffer).map_err(read_error));

@@ -174,8 +174,9 @@ impl Ptr<Udp> {
 
     fn on_transferred(self, done: Completion) {
         let request = done.operation.owner::<Transfer>().request;
+        let outcome = socket::outcome_of(done, self.socket.get());
         request.progress.transfer.take();
-        request.progress.outcome.set(Some(done.outcome.map(drop).map_err(Error::from)));
+        request.progress.outcome.set(Some(outcome.map(drop).map_err(Error::from)));
         self.sender.transfers.update(|count| count - 1);
         if !self.handle.is_closing() {
             self.handle.event_loop.defer(&self.sender.report);
