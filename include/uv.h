@@ -2307,9 +2307,11 @@ UV_EXTERN int uv_pipe_getsockname(const uv_pipe_t *pipe, char *buffer, size_t *s
 UV_EXTERN int uv_pipe_getpeername(const uv_pipe_t *pipe, char *buffer, size_t *size);
 
 /**
- * Sets the number of waiting instances on Windows. Here, as in libuv, it has no effect.
+ * On Windows, sets how many clients can wait for a server that is yet to be bound. Elsewhere it has no effect.
  */
-UV_EXTERN void uv_pipe_pending_instances(uv_pipe_t *_pipe, int _count);
+UV_EXTERN
+void uv_pipe_pending_instances(uv_pipe_t *pipe,
+                               int count);
 
 /**
  * How many received handles are waiting for `uv_accept`.
