@@ -77,8 +77,8 @@ pub fn create_instance(name: &[u16], is_first: bool) -> Outcome<OwnedHandle> {
 
 /// Ends when a client has opened `instance`.
 pub fn await_client(operation: &Operation, handle: Ptr<Handle>, instance: Target) -> Outcome<()> {
-    // SAFETY: the call has no memory but the operation's.
     let started = operation.start(handle, instance, |overlapped| {
+        // SAFETY: the call has no memory but the operation's.
         queued(unsafe { ConnectNamedPipe(instance.file, overlapped) } != 0)
     });
     match started {

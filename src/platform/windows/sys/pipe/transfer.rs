@@ -35,8 +35,8 @@ pub fn flush(file: HANDLE) -> Outcome {
 
 /// Reads no bytes, so it needs no buffer, and ends when there are some or the peer has gone.
 pub fn start_empty_read(operation: &Operation, handle: Ptr<Handle>, target: Target) -> Outcome<()> {
-    // SAFETY: nothing is written.
     operation.start(handle, target, |overlapped| {
+        // SAFETY: nothing is written.
         queued(unsafe { ReadFile(target.file, dangling_mut(), 0, null_mut(), overlapped) } != 0)
     })
 }
