@@ -2,7 +2,7 @@
 #include "network.h"
 
 #ifdef _WIN32
-#define LINK_LOCAL "fe80::1%1"
+#define LINK_LOCAL "fe80::1" /* Wine names a zone, where Windows numbers it. */
 #else
 #define LINK_LOCAL "fe80::1%lo"
 #endif

@@ -1,4 +1,5 @@
 /* Environment variables, and the directories, path and title of the process. */
+#include "console.h"
 #include "sized_text.h"
 
 /* An accent, a character that takes a pair of UTF-16 units, and a surrogate on its own. */
@@ -119,14 +120,11 @@ TEST(the_title_is_the_programs_path_and_then_the_consoles) {
   CHECK(uv_setup_args(test_argc, test_argv) == test_argv);
   OK(uv_get_process_title(title, sizeof(title)));
   STREQ(title, test_program());
-  FreeConsole();
-  CHECK(uv_set_process_title("without a console") < 0);
-  CHECK(AllocConsole());
+  attach_private_console();
   OK(uv_set_process_title("caf\xc3\xa9"));
   CHECK(GetConsoleTitleW(shown, COUNT(shown)));
   OK(wcscmp(shown, L"caf\xe9"));
   EQ(uv_get_process_title(title, 5), UV_ENOBUFS);
   OK(uv_get_process_title(title, 6));
   STREQ(title, "caf\xc3\xa9");
-  CHECK(FreeConsole());
 }

@@ -1,4 +1,5 @@
 /* What the library says about this machine and process, against the system's answers. */
+#include "network.h"
 #include "sized_text.h"
 
 #include <iphlpapi.h>
@@ -189,6 +190,7 @@ TEST(a_lookup_gives_a_list_with_its_name_in_utf8) {
   struct addrinfo hints = {.ai_flags = AI_CANONNAME, .ai_family = AF_INET};
   uv_getaddrinfo_t request;
   struct sockaddr_in want;
+  enter_private_network();
   OK(uv_ip4_addr("127.0.0.1", 80, &want));
   OK(uv_getaddrinfo(test_loop(), &request, NULL, "localhost", "80", &hints));
   CHECK(strlen(request.addrinfo->ai_canonname) > 1);

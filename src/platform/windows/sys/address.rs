@@ -5,8 +5,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use windows_sys::Win32::Networking::WinSock::*;
 
-pub use super::pipe::LocalAddress;
 use super::Outcome;
+pub use super::pipe::LocalAddress;
 use crate::abi::{Error, Result, sockaddr};
 
 #[repr(C)]

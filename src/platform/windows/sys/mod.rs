@@ -37,6 +37,7 @@ pub mod socket_pair;
 mod startup;
 pub mod tcp;
 pub mod thread;
+mod thread_key;
 mod thread_name;
 pub mod time;
 pub mod title;

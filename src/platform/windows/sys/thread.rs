@@ -1,4 +1,4 @@
-//! Threads, their scheduling and their local storage.
+//! Threads and their scheduling.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_uint, c_void};
@@ -10,6 +10,7 @@ use windows_sys::Win32::System::SystemInformation::GROUP_AFFINITY;
 use windows_sys::Win32::System::Threading::*;
 
 use super::settings::warn;
+pub use super::thread_key::Key;
 use super::{Outcome, WindowsError, check};
 use crate::abi::{Error, Result, uv_once_t};
 use crate::raw::alloc::{try_box, with_system_allocator};
@@ -238,34 +239,5 @@ pub unsafe fn once(guard: *mut uv_once_t, body: extern "C-unwind" fn()) {
         let mut attempt = Attempt { state, flags: INIT_ONCE_INIT_FAILED };
         body();
         attempt.flags = 0;
-    }
-}
-
-/// Names one pointer in every thread.
-#[repr(transparent)]
-pub struct Key(u32);
-
-impl Key {
-    pub fn create() -> Result<Self> {
-        // SAFETY: it takes no argument.
-        match unsafe { TlsAlloc() } {
-            TLS_OUT_OF_INDEXES => Err(Error::ENOMEM),
-            index => Ok(Self(index)),
-        }
-    }
-
-    pub fn delete(&self) {
-        // SAFETY: the key was created.
-        or_abort("delete a thread-local key", check(unsafe { TlsFree(self.0) }));
-    }
-
-    pub fn get(&self) -> *mut c_void {
-        // SAFETY: the key was created.
-        unsafe { TlsGetValue(self.0) }
-    }
-
-    pub fn set(&self, value: *mut c_void) {
-        // SAFETY: the key was created, and the value is only stored.
-        or_abort("set a thread-local key", check(unsafe { TlsSetValue(self.0, value) }));
     }
 }
