@@ -39,6 +39,27 @@ TEST_DIFFERS(null_opens_the_program, "libuv crashes") {
   uv_dlclose(&program);
 }
 
+TEST_DIFFERS(the_library_stays_loaded_once_it_has_had_a_loop, "libuv is unloaded under its own threads") {
+  char path[1024];
+  uv_lib_t copy;
+  uv_loop_t loop;
+  int (*init)(uv_loop_t*), (*close_loop)(uv_loop_t*);
+  if (GetModuleHandleA("uv.dll") == NULL) skip("uv.dll");
+  CHECK(GetModuleFileNameA(GetModuleHandleA("uv.dll"), path, sizeof(path)));
+  CHECK(CopyFileA(path, "copy.dll", TRUE));
+  OK(uv_dlopen(".\\copy.dll", &copy));
+  uv_dlclose(&copy);
+  CHECK(GetModuleHandleA("copy.dll") == NULL);
+
+  OK(uv_dlopen(".\\copy.dll", &copy));
+  OK(uv_dlsym(&copy, "uv_loop_init", (void**) &init));
+  OK(uv_dlsym(&copy, "uv_loop_close", (void**) &close_loop));
+  OK(init(&loop));
+  OK(close_loop(&loop));
+  uv_dlclose(&copy);
+  CHECK(GetModuleHandleA("copy.dll") != NULL);
+}
+
 static const char* name_of(const void* function) {
   static char name[1024];
   size_t size = sizeof(name);
@@ -49,7 +70,8 @@ static const char* name_of(const void* function) {
 TEST(a_function_is_named_by_its_export_or_else_by_its_file) {
   char expected[1024];
   STREQ(name_of((void*) GetProcAddress(GetModuleHandleA("ws2_32.dll"), "WSAStartup")), "WSAStartup");
-  snprintf(expected, sizeof(expected), "%s+%#zx", test_program(), (uintptr_t) name_of - (uintptr_t) GetModuleHandleA(NULL));
+  snprintf(expected, sizeof(expected), "%s+%#zx", test_program(),
+           (uintptr_t) name_of - (uintptr_t) GetModuleHandleA(NULL));
   STREQ(name_of((void*) name_of), expected);
   STREQ(name_of((void*) 0x10), "0x10");
 }

@@ -23,9 +23,11 @@ TEST_DIFFERS(the_system_is_named, "libuv says MINGW32_NT if mingw built it") {
 HELPER(use_winsock_and_give_the_parents_id) {
   uv_loop_t loop;
   SetErrorMode(0);
+  _set_invalid_parameter_handler(NULL);
   OK(uv_loop_init(&loop));
   CHECK(socket(AF_INET, SOCK_DGRAM, 0) != INVALID_SOCKET);
   CHECK(GetErrorMode() & SEM_FAILCRITICALERRORS);
+  CHECK(_get_invalid_parameter_handler() != NULL);
   EQ(uv_os_getppid(), atoi(test_argv[3]));
   return 0;
 }

@@ -16,6 +16,7 @@ unsafe extern "C" {
     safe fn _set_thread_local_invalid_parameter_handler(
         handler: InvalidParameterHandler,
     ) -> InvalidParameterHandler;
+    safe fn _set_invalid_parameter_handler(handler: InvalidParameterHandler) -> InvalidParameterHandler;
     safe fn _get_osfhandle(fd: c_int) -> isize;
     safe fn _open_osfhandle(handle: isize, flags: c_int) -> c_int;
     safe fn _close(fd: c_int) -> c_int;
@@ -23,10 +24,15 @@ unsafe extern "C" {
     safe fn _errno() -> *mut c_int;
 }
 
+extern "C" fn ignore(_: *const u16, _: *const u16, _: *const u16, _: c_uint, _: usize) {}
+
+/// As in libuv, the program's own calls then fail on a bad descriptor too, instead of ending the process.
+pub(super) fn tolerate_bad_arguments_everywhere() {
+    _set_invalid_parameter_handler(Some(ignore));
+}
+
 /// Microsoft's runtime ends the process when it is given a bad descriptor, unless a handler is set and returns.
 fn tolerating_bad_arguments<T>(call: impl FnOnce() -> T) -> T {
-    extern "C" fn ignore(_: *const u16, _: *const u16, _: *const u16, _: c_uint, _: usize) {}
-
     let before = _set_thread_local_invalid_parameter_handler(Some(ignore));
     let result = call();
     _set_thread_local_invalid_parameter_handler(before);

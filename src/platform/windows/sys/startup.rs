@@ -45,6 +45,7 @@ pub fn prepare_process() {
                 GetErrorMode() | SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX,
             )
         };
+        super::crt::tolerate_bad_arguments_everywhere();
         stay_loaded();
         super::socket::start_winsock();
     });
