@@ -239,7 +239,9 @@ TEST(run_nests_in_a_watcher_without_losing_the_others) {
   CHECK(traced("other"));
 }
 
+#ifndef _WIN32
 extern int uv_loop_run(uv_loop_t* loop, uv_run_mode mode) __attribute__((weak));
+#endif
 
 TEST_DIFFERS(loop_run_is_another_name_for_run, "libuv has no uv_loop_run") {
   start_timer(&timer, "timer", mark_timer, 1);
