@@ -18,6 +18,19 @@ HELPER(sleep) {
   return 0;
 }
 
+HELPER(close_output_and_sleep) {
+  fclose(stdout);
+  return helper_sleep();
+}
+
+/* Returns once the child has closed its standard output. */
+static void start_and_collect(char** args) {
+  uv_stdio_container_t stdio[] = {{UV_IGNORE, {0}}, create_pipe(&child.pipe, UV_WRITABLE_PIPE)};
+  OK(start_child(&child, OPTIONS(.args = args, WITH(stdio))));
+  collect_output(&child);
+  while (!uv_is_closing(HANDLE(&child.pipe))) uv_run(test_loop(), UV_RUN_ONCE);
+}
+
 HELPER(exit_with) {
   ExitProcess(strtoul(test_argv[3], NULL, 0));
 }
@@ -36,7 +49,7 @@ static void expect_gone(uv_process_t* process, int64_t status, int signal) {
   child_exited(process, status, signal);
 }
 
-TEST_DIFFERS(a_child_that_exits_with_the_code_for_still_active_is_gone, "libuv gives UV_EACCES for SIGKILL") {
+TEST(a_child_that_exits_with_the_code_for_still_active_is_gone) {
   EQ(status_of(OPTIONS(.args = EXIT_WITH("259"), .exit_cb = expect_gone)), STILL_ACTIVE);
 }
 
@@ -56,12 +69,13 @@ TEST(four_signals_end_a_child) {
 TEST(sigquit_leaves_a_dump_where_error_reporting_keeps_them) {
   const char* setting = "SOFTWARE\\Microsoft\\Windows\\Windows Error Reporting\\LocalDumps";
   char stand_in[64], directory[MAX_PATH], path[MAX_PATH], magic[5] = {0};
+  const char value[] = "%HERE%\\dumps";
   HKEY machine;
   sprintf(stand_in, "Software\\gyre-test-%d", uv_os_getpid());
   OK(RegCreateKeyA(HKEY_CURRENT_USER, stand_in, &machine));
   CHECK(GetCurrentDirectoryA(sizeof(directory), directory) && SetEnvironmentVariableA("HERE", directory));
-  OK(RegSetKeyValueA(machine, setting, "DumpFolder", REG_EXPAND_SZ, "%HERE%\\dumps", sizeof("%HERE%\\dumps")));
-  OK(start_child(&child, OPTIONS(.args = SELF("sleep"))));
+  OK(RegSetKeyValueA(machine, setting, "DumpFolder", REG_EXPAND_SZ, value, sizeof(value)));
+  start_and_collect(SELF("close_output_and_sleep"));
   OK(RegOverridePredefKey(HKEY_LOCAL_MACHINE, machine));
   OK(uv_process_kill(&child.process, SIGQUIT));
   OK(RegOverridePredefKey(HKEY_LOCAL_MACHINE, NULL));
@@ -207,7 +221,8 @@ TEST(a_window_can_be_hidden) {
   EQ(status_of(OPTIONS(.args = SELF("show_window"))), SW_SHOWDEFAULT);
   EQ(status_of(OPTIONS(.args = SELF("show_window"), .flags = UV_PROCESS_WINDOWS_HIDE)), SW_HIDE);
   EQ(status_of(OPTIONS(.args = SELF("show_window"), .flags = UV_PROCESS_WINDOWS_HIDE_GUI)), SW_HIDE);
-  EQ(status_of(OPTIONS(.args = SELF("show_window"), .flags = UV_PROCESS_WINDOWS_HIDE_CONSOLE)), SW_SHOWDEFAULT);
+  EQ(status_of(OPTIONS(.args = SELF("show_window"), .flags = UV_PROCESS_WINDOWS_HIDE_CONSOLE)),
+     SW_SHOWDEFAULT);
 }
 
 HELPER(start_two_and_sleep) {
@@ -215,16 +230,12 @@ HELPER(start_two_and_sleep) {
   OK(start_child(&attached, OPTIONS(.args = SELF("sleep"))));
   OK(start_child(&detached, OPTIONS(.args = SELF("sleep"), .flags = UV_PROCESS_DETACHED, .cwd = "\\")));
   printf("%d %d", attached.process.pid, detached.process.pid);
-  fclose(stdout);
-  return helper_sleep();
+  return helper_close_output_and_sleep();
 }
 
 TEST(children_end_with_their_parent_unless_they_are_detached) {
   int pids[2];
-  uv_stdio_container_t stdio[] = {{UV_IGNORE, {0}}, create_pipe(&child.pipe, UV_WRITABLE_PIPE)};
-  OK(start_child(&child, OPTIONS(.args = SELF("start_two_and_sleep"), WITH(stdio))));
-  collect_output(&child);
-  while (!uv_is_closing(HANDLE(&child.pipe))) uv_run(test_loop(), UV_RUN_ONCE);
+  start_and_collect(SELF("start_two_and_sleep"));
   EQ(sscanf(child.output, "%d %d", &pids[0], &pids[1]), 2);
   HANDLE attached = open_process(pids[0]), detached = open_process(pids[1]);
   OK(uv_process_kill(&child.process, SIGKILL));

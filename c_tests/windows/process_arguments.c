@@ -79,7 +79,7 @@ TEST(verbatim_arguments_are_only_joined) {
         "name --helper print_line \"a  b\\");
 }
 
-TEST_DIFFERS(the_first_argument_stays_one_argument_too, "libuv escapes a quote, which Windows does not read there") {
+TEST_DIFFERS(the_first_argument_stays_one_argument_too, "libuv keeps a quote, which ends it early") {
   STREQ(line_of(ARGS("a\" b\\", PRINT_LINE), 0), "\"a b\\\\\" --helper print_line");
   STREQ(line_of(ARGS("", PRINT_LINE), 0), "\"\" --helper print_line");
 }

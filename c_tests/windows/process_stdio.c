@@ -183,7 +183,8 @@ static void spawn_and_await_ends(void* unused) {
   (void) unused;
   OK(uv_loop_init(&loop));
   for (struct child* it = children; it < children + EACH; it++) {
-    uv_stdio_container_t stdio[] = {ignore, {UV_CREATE_PIPE | UV_WRITABLE_PIPE, {.stream = STREAM(&it->pipe)}}};
+    uv_stdio_container_t stdio[] = {ignore,
+                                    {UV_CREATE_PIPE | UV_WRITABLE_PIPE, {.stream = STREAM(&it->pipe)}}};
     OK(uv_pipe_init(&loop, &it->pipe, 0));
     uv_barrier_wait(&together);
     OK(uv_spawn(&loop, &it->process,
@@ -225,6 +226,7 @@ HELPER(disable_inheritance) {
 }
 
 TEST(inheritance_can_be_disabled) {
-  uv_stdio_container_t stdio[] = {ignore, ignore, inherit_fd(2), ignore, create_pipe(&stream, UV_READABLE_PIPE)};
+  uv_stdio_container_t stdio[] = {ignore, ignore, inherit_fd(2), ignore,
+                                  create_pipe(&stream, UV_READABLE_PIPE)};
   OK(status_of(OPTIONS(.args = SELF("disable_inheritance"), WITH(stdio))));
 }

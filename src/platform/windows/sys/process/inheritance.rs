@@ -25,7 +25,6 @@ const DEVICE: u8 = 0x40;
 pub struct Inheritable(OwnedHandle);
 
 impl Inheritable {
-    #[expect(clippy::not_unsafe_ptr_arg_deref, reason = "a handle is only a number, which the kernel checks")]
     pub fn copy_of(handle: HANDLE) -> Outcome<Self> {
         let mut copy = null_mut();
         // SAFETY: `copy` is valid for writes, and the handle that it gets is new.
