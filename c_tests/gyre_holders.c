@@ -82,13 +82,20 @@ static void print_to_stderr(void) {
   OK(gyre_print_holders(test_loop(), NULL));
 }
 
+/* mingw's own snprintf() writes a pointer in lower case, and the C runtime's in upper case. */
+#ifdef _WIN32
+#define format _snprintf
+#else
+#define format snprintf
+#endif
+
 TEST(each_is_printed_on_a_line) {
   static uv_timer_t timer;
   char expected[256];
   gyre_task_t* task = new_task("tick");
   start_timer(&timer, "timer", mark_timer, HOUR_MS);
   OK(gyre_next_tick(task, mark_task));
-  snprintf(expected, sizeof(expected), "handle   timer        %p\ntask     tick         %p\n", &timer, task);
+  format(expected, sizeof(expected), "handle   timer        %p\ntask     tick         %p\n", &timer, task);
   FILE* file = fopen("holders", "w");
   OK(gyre_print_holders(test_loop(), file));
   OK(fclose(file));

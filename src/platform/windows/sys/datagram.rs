@@ -67,8 +67,8 @@ pub fn start_send(
     buffers: &[Buffer],
     destination: Option<&SocketAddress>,
 ) -> Outcome<()> {
-    // SAFETY: the contract of operations.
     operation.start(handle, target, |overlapped| {
+        // SAFETY: the contract of operations.
         queued(unsafe { send_to(target.file as SOCKET, buffers, destination, null_mut(), overlapped) } == 0)
     })
 }

@@ -119,8 +119,8 @@ impl Operation {
     /// Runs `work` on one of the system's threads, for calls that can only block. Until the operation ends, `work`
     /// has to itself whatever it reaches through its argument.
     pub fn start_on_thread(&self, handle: Ptr<Handle>, work: fn(Ptr<Self>) -> Outcome) -> Outcome<()> {
-        // SAFETY: by the contract, the operation stays in place until the thread has posted it.
         self.begin(handle, Way::Thread(work), || {
+            // SAFETY: by the contract, the operation stays in place until the thread has posted it.
             check(unsafe { QueueUserWorkItem(Some(run_work), self.as_context(), WT_EXECUTELONGFUNCTION) })
         })
     }

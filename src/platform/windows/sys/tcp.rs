@@ -46,8 +46,8 @@ impl Acceptor {
     ) -> Outcome<()> {
         let accept = self.0.ok_or(WindowsError(WSAEOPNOTSUPP as u32))?;
         let (socket, room, len) = (listener.file as SOCKET, room.0.get().cast(), ADDRESS_ROOM as u32);
-        // SAFETY: there is room for both addresses, and by the contract of operations it stays in place.
         operation.start(handle, listener, |overlapped| {
+            // SAFETY: there is room for both addresses, and by the contract of operations it stays in place.
             queued(unsafe { accept(socket, connection, room, 0, len, len, &mut 0, overlapped) } != 0)
         })
     }
@@ -70,8 +70,8 @@ pub fn start_connect(
     let connect: LPFN_CONNECTEX =
         unsafe { control(socket, SIO_GET_EXTENSION_FUNCTION_POINTER, WSAID_CONNECTEX) }?;
     let connect = connect.ok_or(WindowsError(WSAEOPNOTSUPP as u32))?;
-    // SAFETY: the address is that long, and is copied before the call returns.
     operation.start(handle, target, |overlapped| {
+        // SAFETY: the address is that long, and is copied before the call returns.
         queued(unsafe { connect(socket, address.cast(), len, null(), 0, &mut 0, overlapped) } != 0)
     })
 }
@@ -124,8 +124,8 @@ pub fn shut_down_writing(socket: SOCKET) -> Outcome<()> {
 /// Reads no bytes, so it needs no buffer, and ends when there are some or the connection has ended.
 pub fn start_empty_read(operation: &Operation, handle: Ptr<Handle>, target: Target) -> Outcome<()> {
     let nothing = WSABUF { len: 0, buf: std::ptr::dangling_mut() };
-    // SAFETY: Winsock copies the description before it returns, and nothing is written.
     operation.start(handle, target, |overlapped| {
+        // SAFETY: Winsock copies the description before it returns, and nothing is written.
         queued(
             unsafe { WSARecv(target.file as SOCKET, &nothing, 1, null_mut(), &mut 0, overlapped, None) } == 0,
         )
