@@ -45,8 +45,8 @@ fn annotations() -> &'static Annotations {
     super::at_load!(look_up());
 
     fn look_up() {
-        // SAFETY: each symbol is null or such a function. Reading the failure hides it from the program.
         let names = [c"__tsan_func_entry", c"__tsan_acquire", c"__tsan_release"];
+        // SAFETY: each symbol is null or such a function. Reading the failure hides it from the program.
         let [proof_of_c_runtime, acquire, release] = names.map(|name| unsafe {
             let address = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
             libc::dlerror();
