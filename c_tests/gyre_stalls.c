@@ -38,12 +38,6 @@ static void slow_task(gyre_task_t* task) {
   block_for(THRESHOLD_MS);
 }
 
-#ifdef _WIN32
-#define NAMED __declspec(dllexport) /* There only an exported function has a name. */
-#else
-#define NAMED static
-#endif
-
 NAMED void slow_timer(uv_timer_t* timer) {
   (void) timer;
   block_for(THRESHOLD_MS);
@@ -154,7 +148,8 @@ static const char* name_of(const void* function) {
 TEST(a_function_is_named_by_symbol_then_by_file_then_by_address) {
   STREQ(name_of(slow_timer), "slow_timer");
   STREQ(name_of(gyre_function_name), "gyre_function_name");
-  CHECK(strstr(name_of((const char*) slow_timer + 1), UNIX_OR_WINDOWS("gyre_stalls+0x", "gyre_stalls.exe+0x")) != NULL);
+  const char* in_file = UNIX_OR_WINDOWS("gyre_stalls+0x", "gyre_stalls.exe+0x");
+  CHECK(strstr(name_of((const char*) slow_timer + 1), in_file) != NULL);
   STREQ(name_of((const void*) 0x10), "0x10");
 }
 

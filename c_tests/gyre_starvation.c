@@ -98,7 +98,7 @@ TEST(cancelling_all_that_was_held_back_ends_the_pause) {
 
 static uint64_t hog_until;
 
-static void hog_the_loop(gyre_task_t* task) {
+NAMED void hog_the_loop(gyre_task_t* task) {
   if (uv_hrtime() >= hog_until) return;
   uv_sleep(1);
   OK(gyre_next_tick(task, hog_the_loop));

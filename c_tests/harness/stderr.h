@@ -7,9 +7,10 @@
 /* What `body` printed, until the next call. A check that fails in `body` prints there too. */
 static inline const char* stderr_of(void (*body)(void)) {
   int original = dup(STDERR_FILENO), log = open_file("stderr", O_WRONLY | O_CREAT | O_TRUNC);
-  EQ(dup2(log, STDERR_FILENO), STDERR_FILENO);
+  CHECK(dup2(log, STDERR_FILENO) != -1);
   body();
-  EQ(dup2(original, STDERR_FILENO), STDERR_FILENO);
+  OK(fflush(stderr)); /* Windows may buffer it. */
+  CHECK(dup2(original, STDERR_FILENO) != -1);
   OK(close(log));
   OK(close(original));
   return file_text("stderr");

@@ -47,6 +47,13 @@ enum { TEST_WATCHDOG_SECONDS = 60 };
 #define STREQ(got, want) test_equal_text(__FILE__, __LINE__, #got, (got), (want))
 #define OK(call) EQ(call, 0)
 
+/* For a function that the library must be able to name. On Windows it can only if the function is exported. */
+#ifdef _WIN32
+#define NAMED __declspec(dllexport)
+#else
+#define NAMED static
+#endif
+
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define HANDLE(handle) ((uv_handle_t*) (handle))
 #define STREAM(handle) ((uv_stream_t*) (handle))
