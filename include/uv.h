@@ -2344,7 +2344,7 @@ UV_EXTERN int uv_socketpair(int type, int protocol, uv_os_sock_t *fds, int flags
 UV_EXTERN int uv_poll_init(uv_loop_t *loop, uv_poll_t *poll, int fd);
 
 /**
- * The same as `uv_poll_init`.
+ * As `uv_poll_init`, but on Windows it takes a `SOCKET` rather than a descriptor.
  */
 UV_EXTERN int uv_poll_init_socket(uv_loop_t *loop, uv_poll_t *poll, uv_os_sock_t socket);
 
@@ -2866,7 +2866,7 @@ UV_EXTERN int uv_udp_init(uv_loop_t *loop, uv_udp_t *udp);
 UV_EXTERN int uv_udp_init_ex(uv_loop_t *loop, uv_udp_t *udp, unsigned int flags);
 
 /**
- * `uv_udp_open_ex` with `UV_UDP_REUSEADDR`.
+ * `uv_udp_open_ex` with `UV_UDP_REUSEADDR`, or on Windows with no flags.
  */
 UV_EXTERN int uv_udp_open(uv_udp_t *udp, uv_os_sock_t sock);
 

@@ -14,7 +14,7 @@ pub unsafe extern "C" fn uv_poll_init(r#loop: *mut uv_loop_t, poll: *mut uv_poll
     status(|| unsafe { Ptr::<Poll>::init(object(r#loop), vacant(poll)?, Ptr::<Poll>::socket_of(fd)?) })
 }
 
-/// The same as `uv_poll_init`.
+/// As `uv_poll_init`, but on Windows it takes a `SOCKET` rather than a descriptor.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_poll_init_socket(
     r#loop: *mut uv_loop_t,

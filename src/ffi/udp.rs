@@ -38,7 +38,7 @@ pub unsafe extern "C" fn uv_udp_init_ex(r#loop: *mut uv_loop_t, udp: *mut uv_udp
     status(|| unsafe { Ptr::<Udp>::init(object(r#loop), vacant(udp)?, flags) })
 }
 
-/// `uv_udp_open_ex` with `UV_UDP_REUSEADDR`.
+/// `uv_udp_open_ex` with `UV_UDP_REUSEADDR`, or on Windows with no flags.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_udp_open(udp: *mut uv_udp_t, sock: uv_os_sock_t) -> c_int {
     unsafe { uv_udp_open_ex(udp, sock, Ptr::<Udp>::OPEN_FLAGS) }
