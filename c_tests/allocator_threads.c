@@ -100,7 +100,9 @@ static void end_with_everything_open(void) {
   static uv_timer_t timer;
   replace_allocator();
   uv_setup_args(test_argc, test_argv);
+#ifndef _WIN32 /* There it needs a console. */
   OK(uv_set_process_title("x"));
+#endif
   run_jobs(test_loop());
   start_timer(&timer, "never", mark_timer, HOUR_MS);
   is_gone = 1;

@@ -190,7 +190,8 @@ static int is_printed(void (*print)(uv_loop_t*, FILE*), const char* label, void*
   rewind(stream);
   CHECK(fread(listing, 1, sizeof(listing) - 1, stream) > 0);
   fclose(stream);
-  snprintf(line, sizeof(line), "%-14s %p\n", label, handle);
+  /* mingw's own snprintf() does not write a pointer as the C runtime does. */
+  UNIX_OR_WINDOWS(snprintf, _snprintf)(line, sizeof(line), "%-14s %p\n", label, handle);
   return strstr(listing, line) != NULL;
 }
 
@@ -245,6 +246,6 @@ TEST(socket_buffer_sizes_are_read_with_zero_and_set_otherwise) {
     EQ(accessors[i](HANDLE(&tcp), NULL), UV_EINVAL);
     EQ(accessors[i](NULL, &size), UV_EINVAL);
     EQ(accessors[i](HANDLE(&timer), &size), UV_ENOTSUP);
-    EQ(accessors[i](HANDLE(&unopened), &size), UV_EBADF);
+    EQ(accessors[i](HANDLE(&unopened), &size), UNIX_OR_WINDOWS(UV_EBADF, UV_ENOTSOCK));
   }
 }

@@ -8,5 +8,8 @@ pub fn line(handle: Ptr<Handle>) -> String {
     let referenced = if handle.is_referenced() { 'R' } else { '-' };
     let active = if handle.is_active() { 'A' } else { '-' };
     let (name, _) = HandleType::describe(handle.kind as u32).unwrap_or((c"<unknown>", 0));
-    format!("[{referenced}{active}-] {:<8} {:p}\n", name.to_string_lossy(), handle.as_raw())
+    // As the system's printf writes a pointer.
+    let address = handle.as_raw().addr();
+    let address = if cfg!(windows) { format!("{address:016X}") } else { format!("{address:#x}") };
+    format!("[{referenced}{active}-] {:<8} {address}\n", name.to_string_lossy())
 }

@@ -15,7 +15,7 @@ impl SocketBuffers for Ptr<Handle> {
         if !matches!(self.kind, UV_TCP | UV_UDP) {
             return Err(Error::ENOTSUP);
         }
-        let socket = self.fd()? as SOCKET;
+        let socket = self.fd().or(Err(Error::ENOTSOCK))? as SOCKET;
         let option = match direction {
             Direction::Send => SO_SNDBUF,
             Direction::Receive => SO_RCVBUF,
