@@ -78,7 +78,7 @@ TEST(a_shared_listener_outlives_the_first_handle) {
   check_flood_arrives(peer);
 }
 
-TEST_DIFFERS(closing_a_full_socket_delivers_what_was_counted, "libuv cancels an overlapped send") {
+TEST_DIFFERS(closing_a_full_socket_delivers_what_was_counted, "libuv does not promise it") {
   uv_buf_t rest = flood_buffer();
   int peer = open_tcp_with_peer(&tcp), taken;
   OK(uv_read_start(STREAM(&tcp), lend_buffer, mark_read));

@@ -164,6 +164,11 @@ impl Operation {
         }
     }
 
+    /// What the last overlapped call moved before it failed or was cancelled. Windows may leave this at zero.
+    pub fn bytes_moved(&self) -> usize {
+        self.last_result().InternalHigh
+    }
+
     /// For `work` that makes several calls.
     pub fn is_cancelled(&self) -> bool {
         matches!(*lock(&self.progress), Progress::Running { is_cancelled: true, .. })

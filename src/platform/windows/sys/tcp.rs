@@ -142,15 +142,33 @@ pub fn receive(socket: SOCKET, buffer: &Buffer) -> Outcome {
 
 /// Sends what fits now.
 pub fn send(socket: SOCKET, buffers: &[Buffer]) -> Outcome {
-    const MODEST_SIZE: usize = 64 << 10;
-    let send = |buffers: &[Buffer]| {
+    in_pieces_if_need_be(buffers, |buffers| {
         let ((buffers, count), mut sent) = (as_wsabufs(buffers), 0);
         // SAFETY: a `Buffer` is valid memory.
         check_socket(unsafe { WSASend(socket, buffers, count, &mut sent, 0, null_mut(), None) })
             .map(|()| sent as usize)
-    };
+    })
+}
+
+pub fn start_send(
+    operation: &Operation,
+    handle: Ptr<Handle>,
+    target: Target,
+    buffers: &[Buffer],
+) -> Outcome<()> {
+    in_pieces_if_need_be(buffers, |buffers| {
+        let (socket, (buffers, count)) = (target.file as SOCKET, as_wsabufs(buffers));
+        operation.start(handle, target, |overlapped| {
+            // SAFETY: a `Buffer` is valid memory, which by the contract of operations stays so.
+            queued(unsafe { WSASend(socket, buffers, count, null_mut(), 0, overlapped, None) } == 0)
+        })
+    })
+}
+
+/// Windows copies or locks all that it is given, and may lack the memory for that.
+fn in_pieces_if_need_be<T>(buffers: &[Buffer], send: impl Fn(&[Buffer]) -> Outcome<T>) -> Outcome<T> {
+    const MODEST_SIZE: usize = 64 << 10;
     match send(buffers) {
-        // If there is any room, Windows copies all that it is given, and may lack the memory for that.
         Err(error) if error.is(WSAENOBUFS) => {
             let first = buffers.iter().find(|buffer| !buffer.is_empty()).ok_or(error)?;
             send(&[first.window(0, MODEST_SIZE)])

@@ -1,8 +1,7 @@
 //! Connecting, reading and writing.
 //!
 //! An idle connection holds no buffer: it has a read of zero bytes under way, and asks the program for a buffer
-//! when that ends. A write sends what fits, and waits for room for the rest. It is never an overlapped send:
-//! Windows does not say how much of a cancelled one went out, so neither `uv_cancel` nor `uv_close` could tell.
+//! when that ends. A write is first tried without waiting, and what does not fit becomes an overlapped send.
 
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -20,7 +19,6 @@ use crate::platform::windows::handles::channel::Device;
 use crate::platform::windows::proactor::Deferred;
 use crate::raw::{Buffer, Ptr, embeds};
 use crate::sys::address::SocketAddress;
-use crate::sys::afd::{self, Readiness};
 use crate::sys::operation::{Completion, Operation};
 use crate::sys::{WindowsError, socket, tcp};
 
@@ -31,7 +29,9 @@ const READS_PER_COMPLETION: usize = 32;
 pub struct Transfers {
     connect: Operation,
     read: Operation,
-    room: Readiness,
+    write: Operation,
+    /// The program has cancelled the write that is under way.
+    is_withdrawn: Cell<bool>,
     /// Due during a callback after which there is more to start, in case it throws or runs the loop again.
     resume: Deferred,
     /// Set when `resume` is due.
@@ -45,7 +45,8 @@ impl Default for Transfers {
         Self {
             connect: Operation::new(|done| done.handle.owner::<Tcp>().on_connected(done)),
             read: Operation::new(|done| done.handle.owner::<Tcp>().on_readable(done)),
-            room: Readiness::new(|done| done.handle.owner::<Tcp>().on_writable(done)),
+            write: Operation::new(|done| done.handle.owner::<Tcp>().on_sent(done)),
+            is_withdrawn: Cell::new(false),
             resume: Deferred::new(|it| it.owner::<Self>().tcp.get().into_iter().for_each(Ptr::<Tcp>::resume)),
             tcp: Cell::new(None),
         }
@@ -65,17 +66,17 @@ impl Device for Ptr<Tcp> {
     }
 
     fn send_queued(self) {
-        let (stream, room) = (self.part::<Stream>(), &self.transfers().room);
-        while !room.operation.is_pending()
+        let (stream, operation) = (self.part::<Stream>(), &self.transfers().write);
+        while !operation.is_pending()
             && let Some(write) = stream.first_queued()
         {
             let outcome = match tcp::send(self.socket.get(), write.unsent()) {
                 Err(error) if error.is(WSAEWOULDBLOCK) => {
-                    room.start(self.part(), self.socket.get(), afd::SEND | afd::RESET)
+                    tcp::start_send(operation, self.part(), self.target(), write.unsent())
                 }
                 sent => sent.map(|count| write.note_sent(count)),
             };
-            if outcome.is_err() || write.unsent().is_empty() && !room.operation.is_pending() {
+            if outcome.is_err() || write.unsent().is_empty() && !operation.is_pending() {
                 stream.finish_write(write, outcome.map_err(Error::from));
                 Channel::defer(stream);
             }
@@ -86,9 +87,15 @@ impl Device for Ptr<Tcp> {
         Ok(tcp::send(self.socket()?, buffers)?)
     }
 
-    /// The system never holds a write's buffers.
-    fn withdraw(self, _: Ptr<Write>) -> bool {
-        true
+    fn withdraw(self, write: Ptr<Write>) -> bool {
+        let transfers = self.transfers();
+        let is_under_way =
+            transfers.write.is_pending() && self.part::<Stream>().first_queued() == Some(write);
+        if is_under_way {
+            transfers.is_withdrawn.set(true);
+            transfers.write.cancel();
+        }
+        !is_under_way
     }
 
     fn shut_down(self) -> Result<()> {
@@ -99,7 +106,7 @@ impl Device for Ptr<Tcp> {
         let Ok(socket) = self.socket() else { return };
         // Closing under a pending read would reset the connection, and lose what the peer has yet to read.
         let transfers = self.transfers();
-        for operation in [&transfers.connect, &transfers.read, &transfers.room.operation] {
+        for operation in [&transfers.connect, &transfers.read, &transfers.write] {
             operation.cancel();
         }
         transfers.resume.cancel();
@@ -183,17 +190,22 @@ impl Ptr<Tcp> {
         self.resume_after(|| _ = (0..READS_PER_COMPLETION).all(read));
     }
 
-    fn on_writable(self, done: Completion) {
+    fn on_sent(self, done: Completion) {
         let stream: Ptr<Stream> = self.part();
-        if stream.state() != State::Open {
-            return;
+        let write = stream.first_queued().expect("a write stays queued while it is under way");
+        let is_closing = stream.state() == State::Closing;
+        let is_given_up = self.transfers().is_withdrawn.take() || is_closing;
+        write.note_sent(done.operation.bytes_moved());
+        match socket::outcome_of(done, self.socket.get()) {
+            Ok(_) if write.unsent().is_empty() => stream.finish_write(write, Ok(())),
+            _ if is_given_up => stream.finish_write(write, Err(Error::ECANCELED)),
+            Ok(_) => {}
+            Err(error) => stream.finish_write(write, Err(error.into())),
         }
-        let failure = done.outcome.err().filter(|&error| error != WindowsError::ABORTED);
-        if let Some((write, error)) = stream.first_queued().zip(failure) {
-            stream.finish_write(write, Err(error.into()));
+        if !is_closing {
+            self.send_queued();
+            stream.settle();
         }
-        self.send_queued();
-        stream.settle();
     }
 }
 
