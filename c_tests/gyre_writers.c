@@ -1,81 +1,14 @@
 /* Writer threads: what they take on, and that no accepted byte is lost, reordered or sent astray. */
-#include <gyre.h>
-#include <sys/wait.h>
+#include <errno.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
+#include "child.h"
+#include "links.h"
 #include "observe.h"
-#include "streams.h"
-
-enum { BURST = 64, RECORD = 100 };
-
-/* A stream that carries the flood's bytes from their start, and its blocking peer. */
-struct link {
-  uv_tcp_t tcp;
-  int peer;
-  size_t accepted, received;
-};
 
 static struct link one, two;
-
-static void open_link(struct link* link) {
-  static uv_tcp_t server;
-  static struct sockaddr_in address;
-  if (is_plain()) skip("the shortcuts");
-  OK(gyre_writers_set_size(2));
-  if (address.sin_port == 0) address = listen_on_loopback(&server, NULL);
-  *link = (struct link){.peer = dial(address)};
-  init_tcp(&link->tcp, "tcp");
-  uv_ref(HANDLE(&server));
-  while (uv_accept(STREAM(&server), STREAM(&link->tcp)) == UV_EAGAIN) uv_run(test_loop(), UV_RUN_ONCE);
-  uv_unref(HANDLE(&server));
-}
-
-static uv_buf_t next_bytes(struct link* link, size_t size) {
-  return uv_buf_init(flood_buffer().base + link->accepted, size);
-}
-
-static int try_write(struct link* link, size_t size) {
-  uv_buf_t buffer = next_bytes(link, size);
-  int result = uv_try_write(STREAM(&link->tcp), &buffer, 1);
-  if (result > 0) link->accepted += result;
-  return result;
-}
-
-static void write_burst(struct link* link) {
-  for (int i = 0; i < BURST; i++) EQ(try_write(link, RECORD), RECORD);
-}
-
-static void fill(struct link* link) {
-  int result;
-  while ((result = try_write(link, 1000)) > 0) CHECK(link->accepted < FLOOD_SIZE - 1000);
-  EQ(result, UV_EAGAIN);
-}
-
-/* Returns what recv() did. */
-static ssize_t receive_some(struct link* link, int flags) {
-  static char bytes[65536];
-  ssize_t size = recv(link->peer, bytes, sizeof(bytes), flags);
-  if (size <= 0) return size;
-  OK(memcmp(bytes, flood_buffer().base + link->received, size));
-  link->received += size;
-  return size;
-}
-
-static void receive_all(struct link* link) {
-  while (link->received < link->accepted) CHECK(receive_some(link, 0) > 0);
-  EQ(link->received, link->accepted);
-}
-
-static void receive_to_end(struct link* link) {
-  receive_all(link);
-  OK(receive_some(link, 0));
-  OK(close(link->peer));
-}
-
-static void close_link(struct link* link) {
-  uv_close(HANDLE(&link->tcp), NULL);
-  uv_run(test_loop(), UV_RUN_NOWAIT);
-  receive_to_end(link);
-}
 
 TEST(the_size_is_checked_and_can_change) {
   if (is_plain()) skip("the shortcuts");
@@ -117,6 +50,17 @@ TEST(a_busy_loop_leaves_sending_to_them_and_an_idle_one_does_not) {
   EQ(write_calls_of_this_thread(), before + 1);
   write_burst(&one);
   CHECK(write_calls_of_this_thread() < before + BURST / 4);
+  close_link(&one);
+}
+
+/* What a late destructor writes has nobody left to wait for it. */
+TEST(none_starts_after_the_library_has_shut_down) {
+  OK(setenv("GYRE_WRITER_THREADS", "1", 1));
+  uv_library_shutdown();
+  open_link_as_configured(&one);
+  long before = write_calls_of_this_thread();
+  write_burst(&one);
+  EQ(write_calls_of_this_thread(), before + BURST);
   close_link(&one);
 }
 #endif
@@ -189,8 +133,7 @@ TEST(a_write_to_the_descriptor_itself_comes_after_them) {
   open_link(&one);
   for (int round = 0; round < 20; round++) {
     write_burst(&one);
-    EQ(write(descriptor_of(&one.tcp), next_bytes(&one, RECORD).base, RECORD), RECORD);
-    one.accepted += RECORD;
+    write_past_the_library(&one, descriptor_of(&one.tcp));
   }
   close_link(&one);
 }
@@ -207,10 +150,114 @@ TEST(cancelling_a_write_that_was_accepted_changes_nothing) {
   close_link(&one);
 }
 
-static void await_success(pid_t child) {
-  int status;
-  EQ(waitpid(child, &status, 0), child);
-  OK(status);
+TEST(a_reset_comes_after_the_bytes) {
+  open_link(&one);
+  write_burst(&one);
+  OK(uv_tcp_close_reset(&one.tcp, NULL));
+  receive_all(&one);
+  EQ(receive_some(&one, 0), -1);
+  EQ(errno, ECONNRESET);
+  OK(close(one.peer));
+}
+
+/* Returns the descriptor that came with one byte. */
+static int receive_descriptor(int socket) {
+  union {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(sizeof(int))];
+  } control;
+  char byte;
+  int descriptor;
+  struct iovec part = {&byte, 1};
+  struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof(control)};
+  EQ(recvmsg(socket, &message, 0), 1);
+  memcpy(&descriptor, CMSG_DATA(&control.header), sizeof(descriptor));
+  return descriptor;
+}
+
+TEST(whoever_is_passed_the_handle_writes_after_them) {
+  static uv_pipe_t channel;
+  uv_buf_t byte = text_buffer("x");
+  int far_end = open_with_peer(&channel, 1);
+  open_link(&one);
+  write_burst(&one);
+  EQ(uv_try_write2(STREAM(&channel), &byte, 1, STREAM(&one.tcp)), 1);
+  int passed = receive_descriptor(far_end);
+  for (int round = 0; round < 20; round++) {
+    write_past_the_library(&one, passed);
+    write_burst(&one);
+  }
+  OK(close(passed) || close(far_end));
+  close_link(&one);
+}
+
+/* Writes what follows each of 20 bursts, whenever it is told to. */
+HELPER(write_between_bursts) {
+  char byte;
+  for (int round = 0; round < 20; round++) {
+    one.accepted += BURST * RECORD;
+    EQ(read(3, &byte, 1), 1);
+    write_past_the_library(&one, 4);
+    send_bytes(3, "x");
+  }
+  return 0;
+}
+
+TEST(a_child_that_is_given_the_stream_writes_after_them) {
+  static struct child child;
+  int turns[2];
+  OK(socketpair(AF_UNIX, SOCK_STREAM, 0, turns));
+  open_link(&one);
+  uv_stdio_container_t stdio[] = {inherit_fd(0), inherit_fd(1), inherit_fd(2), inherit_fd(turns[1]),
+                                  {UV_INHERIT_STREAM, {.stream = STREAM(&one.tcp)}}};
+  write_burst(&one);
+  OK(start_child(&child, OPTIONS(.args = SELF("write_between_bursts"), WITH(stdio))));
+  for (int round = 0; round < 20; round++) {
+    send_bytes(turns[0], "x");
+    expect_bytes(turns[0], "x");
+    one.accepted += RECORD;
+    write_burst(&one);
+  }
+  run_loop();
+  OK(child.status || child.signal || close(turns[0]) || close(turns[1]));
+  close_link(&one);
+}
+
+/* A loop's whole life, with a stream that is closed straight after its writes. */
+static void run_short_lived_loops(void* unused) {
+  (void) unused;
+  for (int round = 0; round < 30; round++) {
+    uv_loop_t* loop = malloc(sizeof(*loop));
+    uv_tcp_t server;
+    struct link link = {0};
+    struct sockaddr_in address = any_loopback_port();
+    int size = sizeof(address);
+    OK(uv_loop_init(loop) || uv_tcp_init(loop, &server) || uv_tcp_init(loop, &link.tcp));
+    OK(uv_tcp_bind(&server, ADDRESS(&address), 0) || uv_listen(STREAM(&server), 1, NULL));
+    OK(uv_tcp_getsockname(&server, ADDRESS(&address), &size));
+    link.peer = dial(address);
+    while (uv_accept(STREAM(&server), STREAM(&link.tcp)) == UV_EAGAIN) uv_run(loop, UV_RUN_ONCE);
+    write_burst(&link);
+    uv_close(HANDLE(&server), NULL);
+    uv_close(HANDLE(&link.tcp), NULL);
+    OK(uv_run(loop, UV_RUN_DEFAULT) || uv_loop_close(loop));
+    free(loop);
+    receive_to_end(&link);
+  }
+}
+
+TEST(closing_the_loop_loses_nothing) {
+  use_writers();
+  run_short_lived_loops(NULL);
+}
+
+TEST(several_loops_share_them) {
+  uv_thread_t threads[4];
+  use_writers();
+  flood_buffer();
+  for (size_t i = 0; i < COUNT(threads); i++) OK(uv_thread_create(&threads[i], run_short_lived_loops, NULL));
+  for (unsigned size = 0; size < 50; size++, uv_sleep(1)) OK(gyre_writers_set_size(size % 4));
+  for (size_t i = 0; i < COUNT(threads); i++) OK(uv_thread_join(&threads[i]));
 }
 
 TEST(a_forked_child_writes_after_them_and_repeats_none) {
@@ -221,7 +268,7 @@ TEST(a_forked_child_writes_after_them_and_repeats_none) {
     write_burst(&one);
     _exit(0);
   }
-  await_success(child);
+  OK(wait_status(child));
   one.accepted += BURST * RECORD;
   write_burst(&one);
   close_link(&one);
@@ -245,7 +292,7 @@ static void check_exit(void (*write_some)(struct link*)) {
     EQ(write(report[1], &one.accepted, sizeof(one.accepted)), sizeof(one.accepted));
     exit(0);
   }
-  await_success(child);
+  OK(wait_status(child));
   EQ(read(report[0], &one.accepted, sizeof(one.accepted)), sizeof(one.accepted));
   one.peer = accept(listener, NULL, NULL);
   receive_to_end(&one);
@@ -274,6 +321,29 @@ TEST(a_writers_error_reaches_a_later_write) {
   reset_peer(&one);
   while ((result = try_write(&one, RECORD)) > 0) CHECK(++writes < 1000);
   CHECK(result == UV_ECONNRESET || result == UV_EPIPE);
+}
+
+TEST(no_write_succeeds_after_one_has_failed) {
+  signal(SIGPIPE, SIG_IGN);
+  open_link(&one);
+  write_burst(&one);
+  reset_peer(&one);
+  while (try_write(&one, RECORD) > 0) uv_sleep(1);
+  for (int i = 0; i < BURST; i++) EQ(try_write(&one, RECORD), UV_EPIPE);
+}
+
+TEST(no_write_succeeds_after_a_refused_connection) {
+  static uv_tcp_t deaf;
+  uv_connect_t connect = {.data = "connect"};
+  struct sockaddr_in address = bind_loopback(&deaf, "deaf");
+  uv_close(HANDLE(&deaf), NULL);
+  signal(SIGPIPE, SIG_IGN);
+  use_writers();
+  init_tcp(&one.tcp, "tcp");
+  OK(uv_tcp_connect(&connect, &one.tcp, ADDRESS(&address), mark_connect));
+  run_loop();
+  STREQ(trace(), "connect:ECONNREFUSED");
+  for (int i = 0; i < BURST; i++) CHECK(try_write(&one, RECORD) < 0);
 }
 
 TEST(a_reset_that_a_writer_heard_of_is_not_read_as_an_end) {
@@ -316,5 +386,28 @@ TEST(bytes_that_did_not_fit_hold_back_a_shutdown) {
   while (uv_run(test_loop(), UV_RUN_NOWAIT)) receive_some(&one, MSG_DONTWAIT);
   STREQ(trace(), "shutdown");
   receive_to_end(&one);
+}
+#endif
+
+#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 233
+static size_t heap_in_use(void) {
+  struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
+
+TEST(an_idle_stream_keeps_no_buffer) {
+  static struct link links[100];
+  open_link(&one);
+  write_burst(&one);
+  for (size_t i = 0; i < COUNT(links); i++) open_link(&links[i]);
+  write_burst(&one);
+  size_t before = heap_in_use();
+  for (size_t i = 0; i < COUNT(links); i++) {
+    EQ(try_write(&links[i], 10000), 10000);
+    receive_all(&links[i]);
+  }
+  CHECK(heap_in_use() < before + COUNT(links) * 1000);
+  for (size_t i = 0; i < COUNT(links); i++) close_link(&links[i]);
+  close_link(&one);
 }
 #endif

@@ -55,8 +55,11 @@ impl Ptr<Stream> {
             && buffers.iter().filter(|buffer| !buffer.is_empty()).map(Buffer::len).sum::<usize>() == len;
         let entry = entry.or_else(|| (is_worthwhile && is_allowed).then(|| self.create_entry(fd))?);
         let Some(entry) = entry else { return Ok(false) };
+        // The writes that follow a failure must fail too, and only the kernel can tell how.
+        let stop = |_: &Error| self.handle.set(SENDS_DIRECTLY, true);
         if is_worthwhile && is_allowed && entry.writers.has_room_for(len) && entry.spend_credit(fd, len) {
-            if entry.outbox.accept(len, |bytes| buffers.iter().for_each(|buffer| buffer.append_to(bytes)))? {
+            let append = |bytes: &mut _| buffers.iter().for_each(|buffer| buffer.append_to(bytes));
+            if entry.outbox.accept(len, append).inspect_err(stop)? {
                 entry.writers.submit(Arc::clone(&entry.outbox));
                 self.event_loop().driver().wake_before_polling.set(Some(entry.writers));
             }
@@ -64,7 +67,10 @@ impl Ptr<Stream> {
         }
         // What the caller sends uses up the same space.
         entry.credit.set(0);
-        if entry.outbox.flush(false) { entry.outbox.take_error().map(|()| false) } else { Err(Error::EAGAIN) }
+        if !entry.outbox.flush(false) {
+            return Err(Error::EAGAIN);
+        }
+        entry.outbox.take_error().inspect_err(stop).map(|()| false)
     }
 
     /// Gives the kernel what the writers hold, and says whether it took all.
@@ -116,7 +122,8 @@ impl Ptr<Stream> {
     fn create_entry(self, fd: RawFd) -> Option<Rc<Entry>> {
         // Whatever fails here would fail again for the next write.
         self.handle.set(SENDS_DIRECTLY, true);
-        sys::free_send_space(fd).ok()?;
+        // A socket whose connection failed has free space too.
+        sys::socket::peer_address(fd).and(sys::free_send_space(fd)).ok()?;
         let (writers, outboxes) =
             (Writers::running()?, self.event_loop().service(|| Ok(Outboxes::default())).ok()?);
         let (mut entries, index) = (outboxes.0.borrow_mut(), fd as usize);

@@ -65,6 +65,7 @@ pub fn set_threads(threads: usize) -> Result<()> {
 
 /// Returns when the kernel has every accepted byte. From then on loops send for themselves.
 pub fn shut_down() {
+    THREADS.store(0, Relaxed);
     WRITERS.get().inspect(|writers| writers.pause());
 }
 
@@ -158,7 +159,7 @@ fn watch_forks() -> Result<()> {
     static IS_WATCHING: AtomicBool = AtomicBool::new(false);
 
     extern "C" fn before() {
-        shut_down();
+        WRITERS.get().inspect(|writers| writers.pause());
     }
 
     extern "C" fn in_parent() {

@@ -125,24 +125,26 @@ impl Outbox {
         while !bytes.is_empty() {
             match socket::send_without_signal(fd, bytes) {
                 Ok(sent) => self.release(bytes.drain(..sent).len()),
-                Err(Error::EAGAIN | Error::ENOBUFS) => return false,
-                Err(error) => self.discard(bytes, error),
+                Err(Error::EAGAIN | Error::ENOBUFS | Error::ENOMEM) => return false,
+                Err(error) => self.discard(fd, bytes, error),
             }
         }
+        // Otherwise each idle stream would keep a buffer, which no limit counts.
+        *bytes = Vec::new();
         true
     }
 
-    /// If bytes are lost, the peer gets a reset. An orderly end would make what it has look complete.
     fn give_up(&self, sending: &mut Sending) {
         if let Some(fd) = sending.socket.fd().filter(|_| !sending.left_over.is_empty()) {
-            _ = socket::reset_on_close(fd);
-            self.discard(&mut sending.left_over, Error::ETIMEDOUT);
+            self.discard(fd, &mut sending.left_over, Error::ETIMEDOUT);
         }
         sending.socket = Socket::Closed;
     }
 
-    /// Later bytes go too, so that the peer never gets a stream with a hole in it.
-    fn discard(&self, left_over: &mut Vec<u8>, error: Error) {
+    /// Later bytes go too, so that the peer never gets a stream with a hole in it. It gets a reset,
+    /// because an orderly end would make what it has look complete.
+    fn discard(&self, fd: RawFd, left_over: &mut Vec<u8>, error: Error) {
+        _ = socket::reset_on_close(fd);
         let mut accepted = lock(&self.accepted);
         accepted.error = Some(error);
         self.release(std::mem::take(left_over).len() + std::mem::take(&mut accepted.bytes).len());
