@@ -114,7 +114,7 @@ impl Monitor {
         let figures = self.figures();
         if !figures.sampler.is_running() {
             if phase == Phase::Outside {
-                return;
+                return self.note_empty_run(now);
             }
             // Start-up, before the loop first runs, is not delay.
             figures.sampler.start(now, DEFAULT_RESOLUTION);

@@ -48,6 +48,15 @@ fn end_startup(now: u64) {
 }
 
 impl Monitor {
+    /// `uv_run` has returned without a turn, since there was nothing to do. So nothing waits for the loop.
+    pub(super) fn note_empty_run(&self, now: u64) {
+        let figures = self.figures();
+        figures.startup.end(now);
+        if figures.process.is_node.get() == 0 {
+            end_startup(now);
+        }
+    }
+
     #[cold]
     pub(super) fn note_first_run(&self, now: u64) {
         let figures = self.figures();

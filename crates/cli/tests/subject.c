@@ -62,6 +62,11 @@ static void slow_start(void) {
   uv_run(uv_default_loop(), UV_RUN_DEFAULT);
 }
 
+static void nothing_to_do(void) {
+  uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+  uv_sleep(5 * NAP_MS);
+}
+
 /* The default loop is made, and never run. */
 static void spare(void) {
   uv_default_loop();
@@ -208,7 +213,8 @@ int main(int argc, char** argv) {
                {"outside", outside}, {"family", family},   {"pool", pool},         {"many", many},
                {"signals", signals}, {"terminal", terminal}, {"starting", starting},
                {"spare", spare},     {"exiting", exiting}, {"repeating", repeating}, {"idling", idling},
-               {"sandbox", sandbox}, {"slow_start", slow_start}, {"unprivileged", unprivileged}};
+               {"sandbox", sandbox}, {"slow_start", slow_start}, {"unprivileged", unprivileged},
+               {"nothing_to_do", nothing_to_do}};
   arguments = argv;
   for (size_t i = 0; argc > 1 && i < sizeof(modes) / sizeof(*modes); i++) {
     if (strcmp(argv[1], modes[i].name) == 0) {

@@ -16,6 +16,7 @@ fn a_stall_or_the_lack_of_a_loop_fails_the_run() {
         ("--stall=100ms", "true", 123, "no loop was seen"),
         ("--stall=500ms", r#""$0" slow_start"#, 123, "at start-up"),
         ("--stall=500ms --ignore-startup", r#""$0" slow_start"#, 0, ""),
+        ("--stall=500ms", r#""$0" nothing_to_do"#, 0, ""),
         ("--ignore-startup", r#""$0" napping"#, 123, "1 stall"),
         ("--ignore-startup=1m", r#""$0" napping"#, 0, ""),
     ] {
