@@ -36,7 +36,7 @@ impl Owner {
         let mut script = Script::of(&described.arguments(), is_node);
         // pm2 starts every program through a script of its own.
         if script.name.starts_with("ProcessContainer")
-            && let Some(path) = pid.and_then(|pid| process::variable(pid, "pm_exec_path"))
+            && let Some(path) = pid.and_then(script_under_pm2)
         {
             script.name = file_name(&path).into();
         }
@@ -89,4 +89,11 @@ impl Owner {
         });
         given.unwrap_or_else(|| if self.is_node { "worker".into() } else { "other".into() })
     }
+}
+
+/// In cluster mode, pm2 passes all its settings as JSON in one variable.
+fn script_under_pm2(pid: u32) -> Option<String> {
+    const KEY: &str = "pm_exec_path";
+    let settings = process::variable(pid, "pm2_env").and_then(|it| it.parse::<serde_json::Value>().ok());
+    settings.and_then(|it| Some(it[KEY].as_str()?.into())).or_else(|| process::variable(pid, KEY))
 }

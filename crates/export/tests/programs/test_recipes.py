@@ -94,6 +94,7 @@ def test_pm2_and_a_restart(start, tmp_path, pm2_environment):
     start("pm2", "restart", "all", **pm2_environment).finish()
     eventually(lambda: len(named_processes()) == 4)
     await_culprit(gyre, 4)
+    assert sum(samples(gyre.metrics(), "gyre_culprit_stalls_total", script="server.js")) >= 4
     start("pm2", "kill", **pm2_environment).finish()
     gyre.finish()
 
