@@ -41,6 +41,8 @@ pub struct Sample {
     pub in_gc: bool,
     /// At most. Zero if the thread was read without stopping it.
     pub stopped_for: Duration,
+    /// The stack is from before this. Naming its frames may have taken long since.
+    pub copied_by: Instant,
 }
 
 struct Reading {
@@ -48,6 +50,7 @@ struct Reading {
     unwound: Unwound,
     resting: Option<Resting>,
     stopped_for: Duration,
+    copied_by: Instant,
 }
 
 impl Target {
@@ -86,7 +89,7 @@ impl Target {
         let is_final = |(began, result): &(Instant, Result<_, _>)| {
             !matches!(result, Err(Error::Missed)) || began.elapsed() >= stop::PATIENCE
         };
-        let Reading { snapshot, unwound, resting, stopped_for } =
+        let Reading { snapshot, unwound, resting, stopped_for, copied_by } =
             attempts.find(is_final).ok_or(Error::Missed)?.1?;
 
         if status.state != State::Stopped {
@@ -97,7 +100,7 @@ impl Target {
             snapshot.name(&unwound, &self.interpreter, &mut self.space, &owner);
         // Python's flag is the whole interpreter's. A thread that waits is not the one that is collecting.
         let in_gc = frames.iter().any(v8::is_collector) || snapshot.python.is_collecting && resting.is_none();
-        Ok(Sample { status, frames, is_truncated, in_gc, stopped_for })
+        Ok(Sample { status, frames, is_truncated, in_gc, stopped_for, copied_by })
     }
 
     fn read(&mut self, tid: u32, python: Option<python::ThreadState>) -> Result<Reading, Error> {
@@ -158,6 +161,7 @@ impl Target {
         resting: Option<Resting>,
         stopped_for: Duration,
     ) -> Result<Reading, Error> {
+        let copied_by = Instant::now();
         if snapshot.stacks[0].bytes.is_empty() {
             // A filter may allow ptrace and yet forbid this.
             let probe = crate::sys::read_memory(tid, snapshot.registers.pc, &mut [0]);
@@ -165,7 +169,7 @@ impl Target {
         }
         let unwound =
             native::unwind(snapshot.registers.clone(), &snapshot.stacks, &Process(tid), &mut self.space);
-        Ok(Reading { snapshot, unwound, resting, stopped_for })
+        Ok(Reading { snapshot, unwound, resting, stopped_for, copied_by })
     }
 
     /// Returns the thread. The first may have ended while the process lives on.

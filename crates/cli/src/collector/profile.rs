@@ -44,6 +44,8 @@ impl Entry {
 
 pub struct Observation {
     pub at: u64,
+    /// All that it says of the thread is from before this.
+    pub seen_by: u64,
     pub status: Status,
     pub in_gc: bool,
     pub stack: Stack,
@@ -52,7 +54,7 @@ pub struct Observation {
 impl Profile {
     pub fn add(
         &mut self,
-        Observation { at, status, in_gc, stack }: Observation,
+        Observation { at, status, in_gc, stack, .. }: Observation,
         kind: StallKind,
         weight: u64,
     ) {
@@ -121,7 +123,7 @@ mod tests {
             let cpu_time = Duration::from_nanos(at * percent / 100);
             let status = Status { name: String::new(), state, cpu_time, is_exiting: false, inner_tid: 1 };
             let observation =
-                Observation { at, status, in_gc: words.starts_with("gc "), stack: stack(words) };
+                Observation { at, seen_by: at, status, in_gc: words.starts_with("gc "), stack: stack(words) };
             profile.add(observation, StallKind::Callback, 1);
         }
         profile

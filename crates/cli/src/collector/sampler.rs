@@ -35,11 +35,14 @@ impl Sampler {
         let sample = (wants_stack && self.reads_stacks).then(|| self.sample(pid, tid)).flatten();
         let observation = match sample {
             Some(it) => {
-                Observation { at, status: it.status, in_gc: it.in_gc, stack: self.interner.stack(it.frames) }
+                let age = it.copied_by.elapsed().as_nanos() as u64;
+                let (seen_by, stack) = (sys::now().saturating_sub(age), self.interner.stack(it.frames));
+                Observation { at, seen_by, status: it.status, in_gc: it.in_gc, stack }
             }
             None => {
                 let status = Status::read(pid, tid).ok()?;
-                Observation { at: sys::now(), status, in_gc: false, stack: Stack::default() }
+                let at = sys::now();
+                Observation { at, seen_by: at, status, in_gc: false, stack: Stack::default() }
             }
         };
         Some(observation).filter(|it| !it.status.is_exiting)

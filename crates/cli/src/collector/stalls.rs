@@ -36,6 +36,17 @@ fn matters(figures: &Figures, kind: StallKind) -> bool {
     figures.is_helper.get() == 0 || kind == StallKind::Callback
 }
 
+/// When the stall that began at `started_at` ended, if the page has recorded that.
+fn end_of(figures: &Figures, started_at: u64) -> Option<u64> {
+    if let Some((_, ended_at)) = figures.startup.read().filter(|it| it.0 == started_at) {
+        return ended_at;
+    }
+    let count = figures.stalls.count();
+    let mut recent =
+        (count.saturating_sub(Stalls::REMEMBERED)..count).filter_map(|it| figures.stalls.read(it));
+    recent.find(|it| it.started_at == started_at).map(|it| started_at.saturating_add(it.duration))
+}
+
 impl StallWatch {
     pub fn new(figures: &Figures, since: u64) -> Self {
         let is_old = figures.created_at.get() < since;
@@ -189,6 +200,11 @@ impl StallWatch {
             .then(|| Calls::running(figures, owner.pid, now, 0));
         // The loop may have moved on to innocent code while it was being looked at.
         if figures.held_since() != suspect.started_at || figures.ended_at.get() != 0 {
+            if end_of(figures, suspect.started_at)
+                .is_some_and(|it| clock_of(figures, observation.seen_by) < it)
+            {
+                suspect.profile.add(observation, suspect.kind, SAMPLE_INTERVAL / MILLISECOND);
+            }
             return true;
         }
         (suspect.duration, suspect.kind) = (now.saturating_sub(suspect.started_at), kind);
@@ -205,5 +221,23 @@ impl StallWatch {
             context.news.push(if is_first { News::Began(stall) } else { News::Continues(stall) });
         }
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_recorded_stall_has_an_end() {
+        let figures = Figures::default();
+        figures.startup.begin(1);
+        assert_eq!(end_of(&figures, 1), None);
+        figures.startup.end(5);
+        for started_at in [10, 20] {
+            let kind = StallKind::Callback;
+            figures.stalls.record(&RecordedStall { started_at, duration: 3, kind, callback: None });
+        }
+        assert_eq!([1, 10, 20, 30].map(|it| end_of(&figures, it)), [Some(5), Some(13), Some(23), None]);
     }
 }
