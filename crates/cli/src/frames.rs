@@ -101,9 +101,13 @@ pub fn folded(stack: &[Arc<Frame>], most: usize) -> Vec<String> {
     let mut lines = table(["", ""], rows).split_off(1);
 
     let callees = stack.iter().take_while(|frame| interest(frame) != best);
-    let callee = callees.filter(|frame| interest(frame) > 0).last().map(|frame| match package(frame) {
-        Some(package) => format!("calling {} of {package}", frame.function),
-        None => format!("calling {}", frame.function),
+    let callee = callees.filter(|frame| interest(frame) > 0).last().map(|frame| {
+        let call = |what| format!("{} calls {what}", shown[0].function);
+        match (package(frame), frame.origin) {
+            (Some(package), _) => call(format!("{} of {package}", frame.function)),
+            (None, Origin::Runtime) => call(format!("the built-in {}", frame.function)),
+            (None, _) => call(frame.function.clone()),
+        }
     });
     // Compiled frames are mostly those of the loop's own binding, such as uvloop, which are in every stack.
     let interpreted = others.iter().filter(|frame| frame.language != Language::Native);
@@ -160,9 +164,15 @@ pub mod tests {
             [
                 "walk (2 times)   a.js:1",
                 r"route            \u{1b}.js:1",
-                "(calling parse of @a/b; frames of @a/b, express folded)"
+                "(walk calls parse of @a/b; frames of @a/b, express folded)"
             ]
         );
+    }
+
+    #[test]
+    fn a_function_of_the_runtime_is_told_from_the_programs() {
+        let lines = folded(&stack("test@node:regexp check@a.js"), FEW);
+        assert_eq!(lines, ["check   a.js:1", "(check calls the built-in test)"]);
     }
 
     #[test]
