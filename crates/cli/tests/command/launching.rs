@@ -36,6 +36,18 @@ fn an_existing_preload_is_kept() {
 }
 
 #[test]
+fn writer_threads_reach_the_program_and_the_flag_wins() {
+    let setting = |flags: &[&str]| {
+        let mut command = gyre(["run"]);
+        command.args(flags).args(["printenv", "GYRE_WRITER_THREADS"]).env("GYRE_WRITER_THREADS", "5");
+        String::from_utf8(command.output().unwrap().stdout).unwrap()
+    };
+    assert_eq!(setting(&[]), "5\n");
+    assert_eq!(setting(&["--writer-threads", "64"]), "64\n");
+    assert_eq!(setting(&["--writer-threads=0"]), "0\n");
+}
+
+#[test]
 fn what_cannot_start_gets_a_message_and_a_status() {
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let taken = taken.local_addr().unwrap().to_string();
@@ -46,6 +58,7 @@ fn what_cannot_start_gets_a_message_and_a_status() {
         (&["--json", "/dev/full", "true"], 125, "cannot write /dev/full"),
         (&["--metrics", &taken, "true"], 125, "Address already in use"),
         (&["--stall", "100", "true"], 2, "unit"),
+        (&["--writer-threads", "65", "true"], 2, "from 0 to 64"),
         (&["--stal", "1s", "true"], 2, "a similar argument exists: '--stall'"),
         (&["Cargo.toml"], 127, "It is in this directory but not on PATH"),
         (&["--ignore-startup", "5s", "true"], 127, "join the two with ="),
