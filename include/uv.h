@@ -1689,7 +1689,7 @@ UV_EXTERN int uv_open_osfhandle(uv_os_fd_t os_fd);
 UV_EXTERN int uv_fs_scandir_next(uv_fs_t *req, uv_dirent_t *ent);
 
 /**
- * Lists a directory, sorted and without `.` and `..`. The result is the number of entries.
+ * Lists a directory without `.` and `..`, sorted except on Windows. The result is the number of entries.
  */
 UV_EXTERN int uv_fs_scandir(uv_loop_t *loop, uv_fs_t *req, const char *path, int flags, uv_fs_cb cb);
 

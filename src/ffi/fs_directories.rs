@@ -30,7 +30,7 @@ pub unsafe extern "C" fn uv_fs_scandir_next(req: *mut uv_fs_t, ent: *mut uv_dire
     status(|| unsafe { store(ent, nullable(req).ok_or(Error::EINVAL)?.next_scanned()?) })
 }
 
-/// Lists a directory, sorted and without `.` and `..`. The result is the number of entries.
+/// Lists a directory without `.` and `..`, sorted except on Windows. The result is the number of entries.
 #[unsafe(no_mangle)]
 #[allow(unused_variables, reason = "the header shows the name of `flags`")]
 pub unsafe extern "C" fn uv_fs_scandir(
