@@ -29,12 +29,12 @@ def place_beside(program: Path, library: Path, directory: Path) -> str:
     """A copy of `program` that loads `library`: Windows looks in the program's own directory first."""
     directory.mkdir()
     shutil.copy(library, directory / "uv.dll")
-    return shutil.copy(program, directory / program.name)
+    return str(shutil.copy(program, directory))
 
 
 def compare(case: str, on_libuv: str, on_gyre: str) -> bool:
-    runs = [partial(sample, ("wine", program, case), None) for program in (on_libuv, on_gyre)]
-    pairs = alternate(*runs, TARGET, MAX_PAIRS)
+    base, new = (partial(sample, ("wine", program, case), None) for program in (on_libuv, on_gyre))
+    pairs = alternate(base, new, TARGET, MAX_PAIRS)
     theirs, ours = (median(each.speed for each in samples) for samples in (pairs.theirs, pairs.ours))
     met = pairs.speed >= TARGET
     print(f"{case:16}{theirs:14,.0f}{ours:14,.0f}{pairs.speed:8.2f}{'' if met else '  short'}", flush=True)

@@ -103,7 +103,7 @@ static void try_flood(void) {
   uv_try_write(STREAM(&stream), &buffer, 1);
 }
 
-static void write_flood(void) {
+static void block_in_write(void) {
   static uv_write_t write;
   static uv_buf_t buffer;
   buffer = flood_buffer();
@@ -114,7 +114,7 @@ TEST(a_blocking_write_is_cancelled) {
   int peer = open_with_peer(&stream, 0);
   OK(uv_stream_set_blocking(STREAM(&stream), 1));
   expect(try_flood, "");
-  expect(write_flood, "");
+  expect(block_in_write, "");
   close(peer);
 }
 

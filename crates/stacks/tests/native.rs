@@ -78,9 +78,11 @@ fn a_thread_is_read_after_the_first_has_ended() {
         (subject.target.sample(subject.pid).err()? == Error::Gone).then_some(())
     });
     let tid = threads(subject.pid).unwrap().into_iter().find(|&it| it != subject.pid).unwrap();
-    let sample = eventually("the loop", || {
-        subject.target.sample(tid).ok().filter(|it| it.frames[0].function == "inlined_loop")
-    });
+    let mut in_the_loop =
+        || subject.target.sample(tid).ok().filter(|it| it.frames[0].function == "inlined_loop");
+    // A sample's status is read before its stack, so the first may be from before the thread took its name.
+    eventually("the loop", &mut in_the_loop);
+    let sample = eventually("the loop", in_the_loop);
     assert_eq!(own_functions(&sample), ["inlined_loop", "compute", "middle", "run_thread"]);
     assert_eq!(sample.status.name, "a (worker)");
     assert_eq!(subject.target.runtime(), Ok(Runtime::Native));
