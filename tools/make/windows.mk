@@ -27,7 +27,9 @@ $(WINE)/ready: tools/fetch-wine | windows-packages
 	$(WITH_WINE) true
 	@touch $@
 
-WINDOWS_MAKE = $(call cross_make,$(WINDOWS)) --silent PROFILE=dev BUILD=$(WINDOWS_DEV) CFLAGS="-O0 -g0"
+# Reading windows.h is most of the time that a test takes to compile, and the lean one saves a third.
+WINDOWS_MAKE = $(call cross_make,$(WINDOWS)) --silent PROFILE=dev BUILD=$(WINDOWS_DEV) \
+  CFLAGS="-O0 -g0 -DWIN32_LEAN_AND_MEAN"
 
 windows-programs: $(WINDOWS_CC) $(MSVC_STD)
 	+@$(WINDOWS_MAKE) link-programs test-abi test-exports test-dialects
