@@ -71,6 +71,8 @@ TEST_DIFFERS(a_closing_handle_cannot_be_started, "libuv starts it") {
   close_socket(descriptor);
 }
 
+/* On Windows, Rust aborts without raising SIGABRT. */
+#ifndef _WIN32
 static void exit_quietly(int signum) {
   (void) signum;
   _exit(0);
@@ -89,3 +91,4 @@ static void stop_a_null_timer_in_a_child(void) {
 TEST_DIFFERS(a_null_handle_aborts_with_a_message, "libuv crashes") {
   CHECK(strstr(stderr_of(stop_a_null_timer_in_a_child), "is NULL") != NULL);
 }
+#endif
