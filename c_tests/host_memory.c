@@ -1,5 +1,6 @@
 /* Who frees what the host functions return, and what happens when memory runs out. */
-#include "test.h"
+#include "observe.h"
+#include "sockets.h"
 
 static long live_blocks, allowance = -1, refusals;
 
@@ -56,9 +57,9 @@ TEST(the_environment) {
   refuse_each_allocation(list_variables);
 }
 
-static int describe_root(void) {
+static int describe_user(void) {
   uv_passwd_t user;
-  int status = uv_os_get_passwd2(&user, 0);
+  int status = UNIX_OR_WINDOWS(uv_os_get_passwd2(&user, 0), uv_os_get_passwd(&user));
   if (status != 0) return status;
   user.homedir[0] = '\0';
   uv_os_free_passwd(&user);
@@ -66,9 +67,10 @@ static int describe_root(void) {
 }
 
 TEST(a_user) {
-  refuse_each_allocation(describe_root);
+  refuse_each_allocation(describe_user);
 }
 
+#ifndef _WIN32
 static int describe_roots_group(void) {
   uv_group_t group;
   int status = uv_os_get_group(&group, 0);
@@ -81,6 +83,7 @@ static int describe_roots_group(void) {
 TEST(a_group) {
   refuse_each_allocation(describe_roots_group);
 }
+#endif
 
 static int list_cpus(void) {
   uv_cpu_info_t* cpus;
@@ -103,10 +106,20 @@ static int list_interfaces(void) {
   return 0;
 }
 
-TEST(the_interfaces) {
+static void refuse_allocations_for_interfaces(void) {
   refuse_each_allocation(list_interfaces);
 }
 
+TEST(the_interfaces) {
+#ifdef _WIN32
+  /* The system's library keeps a device open once it has been asked, which would count as a leak. */
+  run_in_child(refuse_allocations_for_interfaces);
+#else
+  refuse_allocations_for_interfaces();
+#endif
+}
+
+#ifndef _WIN32
 TEST_DIFFERS(the_arguments_outlive_the_programs_allocator, "libuv copies them with it") {
   OK(uv_replace_allocator(limited_malloc, limited_realloc, limited_calloc, limited_free));
   allowance = 0;
@@ -115,6 +128,7 @@ TEST_DIFFERS(the_arguments_outlive_the_programs_allocator, "libuv copies them wi
   uv_library_shutdown();
   EQ(live_blocks, 0);
 }
+#endif
 
 TEST(figures_that_cannot_fail_do_not_allocate) {
   double load[3];

@@ -63,6 +63,7 @@ TEST(starting_again_replaces_the_events) {
 TEST(disconnect_is_reported_only_on_request) {
   watch_socket(UV_READABLE);
   OK(shutdown(ends[1], SHUT_WR));
+  CHECK(is_readable_within(ends[0], 30000));
   step();
   OK(uv_poll_start(&watcher, UV_READABLE | UV_DISCONNECT, mark_events));
   step();
