@@ -227,8 +227,6 @@ TEST(a_window_can_be_hidden) {
 
 HELPER(start_two_and_sleep) {
   static struct child attached, detached;
-  /* Otherwise they would inherit the output, and hold it open. */
-  uv_disable_stdio_inheritance();
   OK(start_child(&attached, OPTIONS(.args = SELF("sleep"))));
   OK(start_child(&detached, OPTIONS(.args = SELF("sleep"), .flags = UV_PROCESS_DETACHED, .cwd = "\\")));
   printf("%d %d", attached.process.pid, detached.process.pid);

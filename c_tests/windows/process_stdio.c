@@ -157,25 +157,15 @@ HELPER(sleep) {
   return 0;
 }
 
-/* Whether a pipe stays open in a child after this process has closed its writing end. */
-static int child_gets_pipe(BOOL is_inheritable) {
+TEST(a_child_inherits_no_handle_that_it_was_not_given) {
   HANDLE reader, writer;
-  CHECK(CreatePipe(&reader, &writer, &(SECURITY_ATTRIBUTES){sizeof(SECURITY_ATTRIBUTES), NULL, is_inheritable}, 0));
+  CHECK(CreatePipe(&reader, &writer, &(SECURITY_ATTRIBUTES){sizeof(SECURITY_ATTRIBUTES), NULL, TRUE}, 0));
   OK(start_child(&child, OPTIONS(.args = SELF("sleep"))));
   CloseHandle(writer);
-  int is_open = PeekNamedPipe(reader, NULL, 0, NULL, NULL, NULL);
+  CHECK(!PeekNamedPipe(reader, NULL, 0, NULL, NULL, NULL) && GetLastError() == ERROR_BROKEN_PIPE);
   CloseHandle(reader);
   OK(uv_process_kill(&child.process, SIGKILL));
   run_loop();
-  return is_open;
-}
-
-TEST(a_child_gets_no_handle_that_is_not_inheritable) {
-  CHECK(!child_gets_pipe(FALSE));
-}
-
-TEST_DIFFERS(a_child_gets_a_handle_that_the_program_made_inheritable, "libuv did so up to 1.52") {
-  CHECK(child_gets_pipe(TRUE));
 }
 
 enum { THREADS = 4, EACH = 3 };

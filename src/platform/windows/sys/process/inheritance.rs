@@ -5,7 +5,6 @@
 
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::ptr::{null, null_mut};
-use std::sync::Mutex;
 
 use windows_sys::Win32::Foundation::*;
 use windows_sys::Win32::Storage::FileSystem::*;
@@ -15,7 +14,6 @@ use windows_sys::Win32::System::Console::{
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetStartupInfoW, STARTUPINFOW};
 use windows_sys::w;
 
-use crate::raw::lock;
 use crate::sys::{Outcome, check};
 
 // The runtime's flags for a descriptor.
@@ -23,7 +21,7 @@ const OPEN: u8 = 0x01;
 const PIPE: u8 = 0x08;
 const DEVICE: u8 = 0x40;
 
-/// A handle that exists for one child to inherit, within [`while_inheritable`].
+/// A handle that exists for one child to inherit.
 pub struct Inheritable(OwnedHandle);
 
 impl Inheritable {
@@ -32,7 +30,7 @@ impl Inheritable {
         // SAFETY: `copy` is valid for writes, and the handle that it gets is new.
         unsafe {
             let this = GetCurrentProcess();
-            check(DuplicateHandle(this, handle, this, &mut copy, 0, 0, DUPLICATE_SAME_ACCESS))?;
+            check(DuplicateHandle(this, handle, this, &mut copy, 0, 1, DUPLICATE_SAME_ACCESS))?;
             Ok(Self(OwnedHandle::from_raw_handle(copy)))
         }
     }
@@ -59,26 +57,6 @@ impl Inheritable {
     }
 }
 
-/// A child gets every handle that is inheritable, and programs pass their own that way. So ours are inheritable only
-/// while `create` runs, and threads take turns: a pipe that had gone to another child too would never be seen to end.
-pub(super) fn while_inheritable<T>(
-    descriptors: &[Option<Inheritable>],
-    create: impl FnOnce() -> Outcome<T>,
-) -> Outcome<T> {
-    static TURN: Mutex<()> = Mutex::new(());
-    let set_flag = |flag| {
-        // SAFETY: it takes no pointer.
-        let set = |it: &Inheritable| unsafe {
-            SetHandleInformation(it.0.as_raw_handle(), HANDLE_FLAG_INHERIT, flag)
-        };
-        descriptors.iter().flatten().map(set).try_for_each(check)
-    };
-    let _turn = lock(&TURN);
-    let created = set_flag(HANDLE_FLAG_INHERIT).and_then(|()| create());
-    _ = set_flag(0);
-    created
-}
-
 pub(super) fn handle_of(descriptor: &Option<Inheritable>) -> HANDLE {
     descriptor.as_ref().map_or(INVALID_HANDLE_VALUE, |it| it.0.as_raw_handle())
 }
@@ -98,7 +76,8 @@ fn handles_in(table: &[u8]) -> Option<impl Iterator<Item = HANDLE>> {
     Some(handles.iter().map(|bytes| usize::from_ne_bytes(*bytes) as HANDLE))
 }
 
-/// Keeps the handles that this process was started with from its children.
+/// Keeps the handles that this process was started with from children that inherit all they can, as those of
+/// `system()` do. A child of `uv_spawn` inherits only what it is given.
 pub fn disable_inheritance() {
     let mut startup = STARTUPINFOW::default();
     // SAFETY: `startup` is valid for writes, its table lasts as long as the process, and the kernel checks handles.
