@@ -30,9 +30,9 @@ pub trait Poller: Sized {
 
     fn fd(&self) -> RawFd;
 
-    /// Sets the interest in `fd`, at the latest with the next wait. `known` is what it was last set to, but programs remove descriptors from
-    /// `uv_backend_fd` behind the loop's back. A poller may refuse a descriptor, such as a regular file: either
-    /// here, or with a [`Ready::REFUSED`] event.
+    /// Sets the interest in `fd`, at the latest with the next wait. `known` is what it was last set to, but
+    /// programs remove descriptors from `uv_backend_fd` behind the loop's back. A poller may refuse a descriptor,
+    /// such as a regular file: either here, or with a [`Ready::REFUSED`] event.
     fn watch(&self, fd: RawFd, interest: Ready, known: Ready) -> Result<()>;
 
     /// Whether some change is waiting for the next wait.

@@ -1,4 +1,4 @@
-//! Signalling and reaping child processes. The back end starts them.
+//! Signalling and reaping child processes. `spawn` starts them.
 
 use std::ffi::c_int;
 
