@@ -5,6 +5,7 @@
 #include "files.h"
 #include "held_pool.h"
 #include "inline_read.h"
+#include "named.h"
 #include "observe.h"
 #include "seccomp.h"
 
@@ -252,4 +253,29 @@ TEST(chain_of_reads_lets_timers_run) {
   run_loop();
   EQ(first.result, 1);
   OK(close(fd));
+}
+
+static void mark_waiting_read(uv_fs_t* req) {
+  mark_status(req->data, req->result < 0 ? (int) req->result : 0);
+  uv_fs_req_cleanup(req);
+}
+
+TEST_DIFFERS(with_io_uring_a_blocked_read_can_be_cancelled, "it needs a kernel with io_uring") {
+  char text[5] = "";
+  uv_buf_t buffer = {text, 4};
+  uv_fs_t first = {.data = "first"}, second = {.data = "second"};
+  int ends[2];
+  OK(setenv("UV_USE_IO_URING", "1", 1));
+  OK(uv_loop_configure(test_loop(), UV_LOOP_USE_IO_URING_SQPOLL));
+  OK(pipe(ends));
+  OK(uv_fs_read(test_loop(), &first, ends[0], &buffer, 1, -1, mark_waiting_read));
+  OK(uv_fs_read(test_loop(), &second, ends[0], &buffer, 1, -1, mark_waiting_read));
+  CHECK(uv_run(test_loop(), UV_RUN_NOWAIT));
+  OK(uv_cancel((uv_req_t*) &first));
+  EQ(write(ends[1], "text", 4), 4);
+  run_loop();
+  STREQ(trace(), "first:ECANCELED second");
+  STREQ(text, "text");
+  OK(close(ends[0]));
+  OK(close(ends[1]));
 }
