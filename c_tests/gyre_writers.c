@@ -152,6 +152,8 @@ TEST(cancelling_a_write_that_was_accepted_changes_nothing) {
 
 TEST(a_reset_comes_after_the_bytes) {
   open_link(&one);
+  /* A reset discards what the kernel is holding back for Nagle's algorithm, with writers or without. */
+  OK(uv_tcp_nodelay(&one.tcp, 1));
   write_burst(&one);
   OK(uv_tcp_close_reset(&one.tcp, NULL));
   receive_all(&one);

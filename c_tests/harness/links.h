@@ -15,8 +15,23 @@ struct link {
   size_t accepted, received;
 };
 
+/* Old kernels refuse the option, and qemu-user passes on only its first number. */
+static inline int can_see_free_space(void) {
+#ifdef __linux__
+  enum { MEMINFO = 55 };
+  uint32_t counts[6];
+  socklen_t size = sizeof(counts);
+  int probe = socket(AF_INET, SOCK_STREAM, 0), failed = getsockopt(probe, SOL_SOCKET, MEMINFO, counts, &size);
+  OK(close(probe));
+  return !failed && size == sizeof(counts);
+#else
+  return 1;
+#endif
+}
+
 static inline void use_writers(void) {
   if (is_plain()) skip("the shortcuts");
+  if (!can_see_free_space()) skip("SO_MEMINFO");
   OK(gyre_writers_set_size(2));
 }
 

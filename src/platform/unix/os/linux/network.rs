@@ -50,6 +50,10 @@ pub fn free_send_space(fd: RawFd) -> Result<usize> {
     check(unsafe {
         libc::getsockopt(fd, libc::SOL_SOCKET, SO_MEMINFO, counts.as_mut_ptr().cast(), &mut len)
     })?;
+    // qemu-user passes on only the first number.
+    if len as usize != size_of_val(&counts) {
+        return Err(Error::ENOPROTOOPT);
+    }
     Ok(counts[SIZE].saturating_sub(counts[QUEUED]) as usize)
 }
 
