@@ -152,9 +152,10 @@ TEST(cancelling_a_write_that_was_accepted_changes_nothing) {
 
 TEST(a_reset_comes_after_the_bytes) {
   open_link(&one);
-  /* A reset discards what the kernel is holding back for Nagle's algorithm, with writers or without. */
+  /* A reset discards what the kernel has not yet sent, with writers or without. So nothing may wait there for
+   * Nagle's algorithm, or beyond the first window of ten packets. */
   OK(uv_tcp_nodelay(&one.tcp, 1));
-  write_burst(&one);
+  for (int i = 0; i < 8; i++) EQ(try_write(&one, RECORD), RECORD);
   OK(uv_tcp_close_reset(&one.tcp, NULL));
   receive_all(&one);
   EQ(receive_some(&one, 0), -1);
