@@ -38,7 +38,8 @@ setTimeout(() => process.exit(), 60000);
 
 def under_gyre_run(gyre: Path, command: Command) -> Sample:
     with tempfile.NamedTemporaryFile() as report:
-        wrapped: Command = (gyre, "run", "--json", report.name, *command)
+        # On a shared core start-up is a stall, and naming it would be counted as the cost of having none.
+        wrapped: Command = (gyre, "run", "--ignore-startup", "--json", report.name, *command)
         env = environment(None, BENCH_MS=PERIOD_MS)
         printed = subprocess.check_output(wrapped, env=env, stderr=subprocess.DEVNULL)
         if json.load(report)["totals"]["callbacks"] == 0:
