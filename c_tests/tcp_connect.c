@@ -48,7 +48,7 @@ TEST(both_ends_agree_on_their_names) {
 TEST(writes_and_shutdown_wait_for_the_connection) {
   uv_buf_t text = text_buffer("early");
   connect_client(listen_on_loopback(&server, accept_and_read));
-  EQ(uv_try_write(STREAM(&client), &text, 1), UV_EAGAIN);
+  EQ(uv_try_write(STREAM(&client), &text, 1), UNIX_OR_WINDOWS(UV_EAGAIN, UV_EPIPE));
   OK(uv_write(&writing, STREAM(&client), &text, 1, NULL));
   EQ(client.write_queue_size, text.len);
   OK(uv_shutdown(&ending, STREAM(&client), NULL));

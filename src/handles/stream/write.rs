@@ -110,7 +110,10 @@ impl Ptr<Stream> {
 
     /// Writes what fits now, unless that would overtake queued bytes.
     pub fn try_write(self, buffers: &[Buffer], passed: Option<Ptr<Handle>>) -> Result<usize> {
-        if self.connect.get().is_some() || self.write_queue_size.get() != 0 {
+        if self.connect.get().is_some() {
+            return Err(SystemTransport::TRY_WRITE_WHILE_CONNECTING);
+        }
+        if self.write_queue_size.get() != 0 {
             return Err(Error::EAGAIN);
         }
         self.ensure_writable(passed)?;

@@ -14,6 +14,8 @@ use crate::raw::{Buffer, Ptr};
 pub trait Transport {
     /// What libuv answers to a write on a stream that is not open.
     const WRITE_WITHOUT_HANDLE: Error = Error::EBADF;
+    /// What libuv answers to `uv_try_write` before the connect callback.
+    const TRY_WRITE_WHILE_CONNECTING: Error = Error::EAGAIN;
 
     /// `EBADF` if it has none.
     fn os_handle(&self) -> Result<uv_os_fd_t>;

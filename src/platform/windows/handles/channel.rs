@@ -86,6 +86,7 @@ impl Default for Channel {
 
 impl Transport for Channel {
     const WRITE_WITHOUT_HANDLE: Error = Error::EPIPE;
+    const TRY_WRITE_WHILE_CONNECTING: Error = Error::EPIPE;
 
     fn os_handle(&self) -> Result<uv_os_fd_t> {
         let stream = Ptr::to(self).owner::<Stream>();
