@@ -25,8 +25,7 @@ test: test-cli
 test-programs: test-cli-programs
 lint: lint-cli
 
-# Naming the package would give its dependencies other features than in test-rust, and build them all again.
-CLI_CARGO_FLAGS = --locked --target-dir $(BUILD)/cargo --workspace --test command
+CLI_CARGO_FLAGS = $(CARGO_TEST_FLAGS) --test command
 # Under nohup or in the background, make starts with signals ignored that the tests send.
 CLI_TEST = env --default-signal GYRE_BUILD="$(abspath $(BUILD))" $(CARGO) test $(CLI_CARGO_FLAGS) --
 

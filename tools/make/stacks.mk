@@ -5,7 +5,6 @@ ESBUILD := $(BUILD)/esbuild/node_modules/.bin/esbuild
 OTHER_PYTHONS := $(patsubst %,$(BUILD)/pythons/%/bin/python,3.11 3.13 3.14 3.15)
 EVERY_NODE = $(abspath $(OFFICIAL_NODES) $(REFERENCE)/bin/node)
 
-STACKS_CARGO_FLAGS = --locked --target-dir $(BUILD)/cargo
 PLANTED := crates/stacks/tests/stalls/programs
 PLANTED_IN_NODE := $(wildcard $(addprefix $(PLANTED)/*.,cjs mjs ts))
 CHECK_STALLS = $(REFERENCE)/bin/python crates/stacks/tests/stalls/check.py $(BUILD)/bin/gyre
@@ -19,7 +18,7 @@ bench: bench-stops
 test-stacks: official-nodes reference $(OTHER_PYTHONS)
 	@tools/apt-install musl-tools
 	GYRE_NODES="$(EVERY_NODE)" GYRE_PYTHONS="$(abspath $(OTHER_PYTHONS) $(REFERENCE)/bin/python) python3" \
-	  $(CARGO) test $(STACKS_CARGO_FLAGS) --workspace --test interpreters
+	  $(CARGO) test $(CARGO_TEST_FLAGS) --test interpreters
 
 # Runs the programs with planted stalls under `gyre run`.
 test-stalls: cli official-nodes reference go-ready $(ESBUILD)
@@ -30,12 +29,12 @@ test-stalls: cli official-nodes reference go-ready $(ESBUILD)
 	  $(CHECK_STALLS) $(filter-out $(PLANTED_IN_NODE),$(wildcard $(PLANTED)/*.*))
 
 lint-stacks:
-	$(CARGO) clippy $(STACKS_CARGO_FLAGS) --workspace --test interpreters -- -D warnings
+	$(CARGO) clippy $(CARGO_TEST_FLAGS) --test interpreters -- -D warnings
 	rustfmt --check --edition 2024 $(PLANTED)/*.rs
 
 bench-stops: official-nodes reference
-	$(CARGO) run $(STACKS_CARGO_FLAGS) --package gyre-stacks --quiet --profile command --example stops -- \
-	  $(lastword $(OFFICIAL_NODES)) $(REFERENCE)/bin/python
+	$(CARGO) run --locked --target-dir $(BUILD)/cargo --package gyre-stacks --quiet --profile command \
+	  --example stops -- $(lastword $(OFFICIAL_NODES)) $(REFERENCE)/bin/python
 
 $(BUILD)/pythons/%/bin/python:
 	micromamba create -q -y -p $(abspath $(BUILD))/pythons/$* -c conda-forge python=$*

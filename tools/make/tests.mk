@@ -37,8 +37,11 @@ test-one-core: $(addprefix $(BUILD)/c_tests/,async pool pool_exit gyre_pool load
 # The other crates are for Linux.
 RUST_PACKAGES := $(if $(filter linux,$(SYSTEM)),--workspace,--package gyre)
 
+# Every test selects the same packages. Another selection would change the dependencies' features, and rebuild them.
+CARGO_TEST_FLAGS = --locked --target-dir $(BUILD)/cargo $(RUST_PACKAGES)
+
 test-rust:
-	$(CARGO) test --locked --target-dir $(BUILD)/cargo $(RUST_PACKAGES)
+	$(CARGO) test $(CARGO_TEST_FLAGS)
 
 test-headers:
 	@mkdir -p $(BUILD)/include
