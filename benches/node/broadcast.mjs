@@ -6,9 +6,9 @@ import readline from 'node:readline';
 const sockets = [];
 const server = net.createServer({ noDelay: true }, (socket) => {
   sockets.push(socket);
-  socket.on('error', () => {}).write('\n');
+  socket.unref().on('error', () => {}).write('\n');
 });
-server.listen(0, '127.0.0.1', () => console.log(server.address().port));
+server.listen(0, '127.0.0.1', () => console.log(server.address().port)).unref();
 
 readline.createInterface({ input: process.stdin })
   .on('line', (line) => {
@@ -16,5 +16,4 @@ readline.createInterface({ input: process.stdin })
     const began = process.hrtime.bigint();
     for (const socket of sockets) socket.write(message);
     console.log(`${sockets.length} ${process.hrtime.bigint() - began}`);
-  })
-  .on('close', () => process.exit());
+  });

@@ -8,8 +8,8 @@ const server = http.createServer((_, response) => {
   served++;
   response.end('hello, world\n');
 });
-server.listen(0, '127.0.0.1', () => console.log(server.address().port));
+server.on('connection', (socket) => socket.unref());
+server.listen(0, '127.0.0.1', () => console.log(server.address().port)).unref();
 
 readline.createInterface({ input: process.stdin })
-  .on('line', () => console.log(served))
-  .on('close', () => process.exit());
+  .on('line', () => console.log(served));

@@ -8,7 +8,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import crypto from 'node:crypto';
-import { once, setMaxListeners } from 'node:events';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import net from 'node:net';
@@ -18,10 +18,6 @@ import zlib from 'node:zlib';
 
 const PERIOD_MS = Number(process.env.BENCH_MS ?? 700);
 const WATCHDOG_MS = 60_000;
-
-// Ends the servers and sockets. process.exit() can deadlock with V8's compiler thread, on any libuv.
-const finished = new AbortController();
-setMaxListeners(0, finished.signal);
 
 function tempFile(content) {
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'nodebench-'));
@@ -44,8 +40,7 @@ const checked = (call, isRight) => (done) =>
 // A bare keep-alive client, so that most of the time goes to the server.
 async function httpLane(port, body) {
   const request = Buffer.from('GET / HTTP/1.1\r\nHost: bench\r\n\r\n');
-  const socket = net.connect({ port, host: '127.0.0.1', noDelay: true });
-  finished.signal.addEventListener('abort', () => socket.end());
+  const socket = net.connect({ port, host: '127.0.0.1', noDelay: true }).unref();
   await once(socket, 'connect');
   let response = '';
   let pending;
@@ -69,7 +64,8 @@ const cases = {
   async http_hello() {
     const body = 'hello, world\n';
     const server = http.createServer((_, response) => response.end(body));
-    await once(server.listen({ port: 0, host: '127.0.0.1', signal: finished.signal }), 'listening');
+    server.unref().on('connection', (socket) => socket.unref());
+    await once(server.listen(0, '127.0.0.1'), 'listening');
     return Promise.all(lanes(32, () => httpLane(server.address().port, body)));
   },
 
@@ -144,8 +140,8 @@ async function run(name) {
   const { user, system } = process.cpuUsage(cpuBefore);
 
   console.log(JSON.stringify({ ops: count, seconds, cpu_seconds: (user + system) / 1e6 }));
+  // Nothing else keeps the process alive. process.exit() can deadlock with a V8 thread, on any libuv.
   clearTimeout(watchdog);
-  finished.abort();
 }
 
 const arg = process.argv[2];
